@@ -1,0 +1,101 @@
+//! A flat array for keys that fill their range.
+//!
+//! A word is a 12-bit stamp above the complement of a 52-bit value. Clearing takes the next stamp,
+//! so every older word then reads as a value too great to store, which means "absent".
+
+use super::Access;
+use super::slots::Write;
+use crate::memory::{prefetch, zeroed_words};
+use crate::sync::{AtomicU64, Ordering};
+
+const VALUE_BITS: u32 = 52;
+pub(super) const MAX_VALUE: u64 = (1 << VALUE_BITS) - 1;
+
+pub(super) struct Dense {
+    words: Box<[AtomicU64]>,
+    /// The word for the value 0 under the current stamp.
+    zero: u64,
+}
+
+impl Dense {
+    const FIRST_ZERO: u64 = 1 << VALUE_BITS | MAX_VALUE;
+
+    /// `None` if the system refuses the memory.
+    pub(super) fn new(len: usize) -> Option<Self> {
+        Some(Self { words: zeroed_words(len)?, zero: Self::FIRST_ZERO })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.zero = self.zero.checked_add(1 << VALUE_BITS).unwrap_or_else(|| {
+            self.words.fill_with(|| AtomicU64::new(0));
+            Self::FIRST_ZERO
+        });
+    }
+
+    pub(super) fn view(&self, access: Access) -> DenseView<'_> {
+        DenseView { words: &self.words, zero: self.zero, access }
+    }
+}
+
+/// A dense table, borrowed. Values carry no other data with them, so all orderings are relaxed.
+#[derive(Clone, Copy)]
+pub(crate) struct DenseView<'t> {
+    words: &'t [AtomicU64],
+    zero: u64,
+    access: Access,
+}
+
+impl DenseView<'_> {
+    #[inline(always)]
+    fn word(&self, key: u64) -> Option<&AtomicU64> {
+        self.words.get(usize::try_from(key).ok()?)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(self.words)
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, key: u64) {
+        prefetch(self.words.as_ptr().wrapping_add(key as usize));
+    }
+
+    /// Whether `key` has a value of at most `value`.
+    #[inline(always)]
+    pub(crate) fn has_at_most(&self, key: u64, value: u64) -> bool {
+        self.word(key)
+            .is_some_and(|word| word.load(Ordering::Relaxed) >= self.zero - value.min(MAX_VALUE))
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, key: u64) -> Option<u64> {
+        Some(self.zero - self.word(key)?.load(Ordering::Relaxed))
+            .filter(|&value| value <= MAX_VALUE)
+    }
+
+    /// `None` if the key or the value is out of range.
+    #[inline(always)]
+    pub(super) fn lower_if(
+        &self,
+        key: u64,
+        value: u64,
+        beats: impl Fn(u64) -> bool,
+    ) -> Option<Write<u64>> {
+        let slot = self.word(key).filter(|_| value <= MAX_VALUE)?;
+        loop {
+            let word = slot.load(Ordering::Relaxed);
+            let current = self.zero - word;
+            let is_present = current <= MAX_VALUE;
+            if is_present & !beats(current) {
+                return Some(Write::Lost);
+            }
+            if self.access.replace(slot, word, self.zero - value, Ordering::Relaxed) {
+                return Some(if is_present { Write::Replaced(current) } else { Write::Inserted });
+            }
+        }
+    }
+}

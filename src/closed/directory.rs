@@ -1,0 +1,300 @@
+//! Finds the segment for a hash, and grows the table.
+//!
+//! The directory is a binary tree stored by levels: at depth d, the top d bits of a hash index an
+//! entry. An entry goes from vacant to live to sealed, and then either to live again with a larger
+//! segment, or to split, with two live entries below it.
+//!
+//! Any thread that finds a sealed entry copies the segment into memory of its own and tries to
+//! install the copy. Every copy is as good as any other, because each holds all the writes that
+//! finished before the seal, so the first to be installed is kept and nobody waits. Writers look
+//! at the entry again *after* their write, and repeat the write if it is no longer live.
+
+use std::ptr;
+
+use crossbeam_epoch::Guard;
+
+use super::segment::{FULL, LINE, Segment, Store};
+use crate::memory::OnceBox;
+use crate::sync::{AtomicPtr, AtomicU64, AtomicUsize, MODEL, Ordering, fence};
+
+/// Set while a segment takes writes, and cleared to seal it.
+const LIVE: usize = 1;
+const VACANT: *mut u8 = ptr::null_mut();
+const SPLIT: *mut u8 = ptr::without_provenance_mut(2);
+
+const LEVELS: usize = if MODEL { 5 } else { 28 };
+
+struct Level {
+    entries: Box<[AtomicPtr<u8>]>,
+    split: AtomicUsize,
+}
+
+/// An entry of the directory, and what it held when it was read.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'a> {
+    entry: &'a AtomicPtr<u8>,
+    pub(super) segment: Segment,
+    pub(super) depth: u32,
+}
+
+impl Place<'_> {
+    #[inline(always)]
+    pub(super) fn is_live(self) -> bool {
+        self.segment.0.addr() & LIVE != 0
+    }
+
+    /// Whether a `SeqCst` write that was just made to the segment will be in any copy of it.
+    #[inline(always)]
+    pub(super) fn is_still_live(self) -> bool {
+        crate::sync::order_seq_cst_accesses();
+        self.entry.load(Ordering::SeqCst) == self.segment.0
+    }
+
+    pub(super) fn is_vacant(self) -> bool {
+        self.segment.0 == VACANT
+    }
+}
+
+/// The level at which lookups start.
+#[derive(Clone, Copy)]
+pub(super) struct Floor<'a> {
+    entries: &'a [AtomicPtr<u8>],
+    depth: u32,
+}
+
+pub(super) struct Directory {
+    levels: [OnceBox<Level>; LEVELS],
+    /// Every entry above this depth is split.
+    floor: AtomicUsize,
+    /// The depth of the first level. Slots leave out that many leading bits of the hash.
+    pub(super) root_depth: u32,
+    /// The bits of a slot that hold the rest of the hash.
+    pub(super) key_mask: u64,
+    /// Boxed, because retired segments find their way back after the table may have moved.
+    store: Box<Store>,
+    /// The bytes of live segments that are not blocks of the store.
+    loose_bytes: AtomicUsize,
+}
+
+impl Directory {
+    pub(super) fn new(root_depth: u32, key_mask: u64) -> Self {
+        Self {
+            levels: std::array::from_fn(|_| OnceBox::default()),
+            floor: AtomicUsize::new(root_depth as usize),
+            root_depth,
+            key_mask,
+            store: Box::default(),
+            loose_bytes: AtomicUsize::new(0),
+        }
+    }
+
+    #[inline]
+    pub(super) fn floor(&self) -> Floor<'_> {
+        let depth = self.floor.load(Ordering::Acquire) as u32;
+        Floor { entries: &self.level(depth).entries, depth }
+    }
+
+    /// The entry for `hash` that is not split.
+    #[inline(always)]
+    pub(super) fn find<'a>(&'a self, floor: Floor<'a>, hash: u64) -> Place<'a> {
+        let Floor { mut entries, mut depth } = floor;
+        loop {
+            let entry = &entries[Self::prefix(hash, depth)];
+            let segment = Segment(entry.load(Ordering::Acquire));
+            if segment.0 != SPLIT {
+                return Place { entry, segment, depth };
+            }
+            depth += 1;
+            entries = &self.level(depth).entries;
+        }
+    }
+
+    /// Takes the entry for `hash` past the state that `place` saw: fills it if it was vacant, and
+    /// otherwise moves its segment to more room. `pin` is `None` under exclusive access.
+    ///
+    /// # Safety
+    /// `place` came from `find` on this directory, under the same pin or exclusive access.
+    #[cold]
+    pub(super) unsafe fn make_room(&self, place: Place<'_>, hash: u64, pin: Option<&Guard>) {
+        if place.is_vacant() {
+            let log_len = if self.root_depth == 0 { 8 } else { 6 };
+            self.install(place.entry, VACANT, self.store.allocate(FULL.min(log_len)));
+            return;
+        }
+        let sealed = Segment(place.segment.0.map_addr(|address| address & !LIVE));
+        let seal = place.entry.compare_exchange(
+            place.segment.0,
+            sealed.0,
+            Ordering::Relaxed,
+            Ordering::Relaxed,
+        );
+        if seal.is_err_and(|current| current != sealed.0) {
+            return;
+        }
+        // Pairs with `is_still_live`: either the writer sees the seal, or we see the write.
+        fence(Ordering::SeqCst);
+
+        // SAFETY: the caller's pin keeps the segment alive.
+        let slots = unsafe { sealed.slots() };
+        let skip = place.depth - self.root_depth;
+        let may_split =
+            (place.depth as usize) + 1 < LEVELS && skip + 1 < self.key_mask.count_ones();
+        let replaced = if sealed.log_len() < FULL || !may_split {
+            let [larger] = self.copy(
+                slots,
+                skip,
+                [(sealed.log_len() + 2).min(FULL).max(sealed.log_len() + 1)],
+            );
+            self.install(place.entry, sealed.0, larger)
+        } else {
+            self.split(place, sealed, slots, hash)
+        };
+        if replaced {
+            // SAFETY: we took the segment out of the directory, and only one thread can have.
+            unsafe { self.retire(sealed, pin) };
+        }
+    }
+
+    /// Returns whether this thread was the one to mark the entry as split.
+    fn split(&self, place: Place<'_>, sealed: Segment, slots: &[AtomicU64], hash: u64) -> bool {
+        let skip = place.depth - self.root_depth;
+        let (mut used, mut upper) = (0, 0);
+        for word in slots.iter().map(|slot| slot.load(Ordering::Relaxed)) {
+            used += usize::from(word != 0);
+            upper += (word << skip >> 63) as usize;
+        }
+        // Keys with equal hashes never part, so a half that is still crowded needs more room.
+        let crowded = |count: usize| !MODEL && count * 100 > slots.len() * 48;
+        let sizes = [used - upper, upper].map(|count| sealed.log_len() + u32::from(crowded(count)));
+
+        let below = &self.level(place.depth + 1).entries[2 * Self::prefix(hash, place.depth)..];
+        for (entry, half) in below.iter().zip(self.copy(slots, skip, sizes)) {
+            self.install(entry, VACANT, half);
+        }
+        if place
+            .entry
+            .compare_exchange(sealed.0, SPLIT, Ordering::Release, Ordering::Relaxed)
+            .is_err()
+        {
+            return false;
+        }
+        let level = self.level(place.depth);
+        if level.split.fetch_add(1, Ordering::AcqRel) + 1 == level.entries.len() {
+            self.floor.fetch_max(place.depth as usize + 1, Ordering::Release);
+        }
+        true
+    }
+
+    /// Deals the words of a sealed segment into one or two new ones, none of them smaller, by the
+    /// bits of the key that follow the first `skip`.
+    fn copy<const N: usize>(&self, from: &[AtomicU64], skip: u32, sizes: [u32; N]) -> [Segment; N] {
+        let parts = sizes.map(|log_len| self.store.allocate(log_len));
+        // SAFETY: the new segments are ours alone.
+        let slots = parts.map(|part| unsafe { part.slots() });
+        // Counting the words in each line spares a probe, and its mispredicted branch, per word.
+        let mut filled = sizes.map(|log_len| vec![0_u8; 1 << (log_len - LINE)]);
+        let mut words = [0; 64];
+        for run in from.chunks(words.len()) {
+            let mut len = 0;
+            for slot in run {
+                let word = slot.load(Ordering::Acquire);
+                words[len % 64] = word;
+                len += usize::from(word != 0);
+            }
+            for &word in &words[..len] {
+                let bits = (word & self.key_mask) << skip;
+                let (part, bits) =
+                    if N == 1 { (0, bits) } else { ((bits >> 63) as usize, bits << 1) };
+                let filled = &mut filled[part];
+                let mut line = parts[part].home(bits) >> LINE;
+                while filled[line] == 1 << LINE {
+                    line = (line + 1) % filled.len();
+                }
+                slots[part][(line << LINE) + usize::from(filled[line])]
+                    .store(word, Ordering::Relaxed);
+                filled[line] += 1;
+            }
+        }
+        parts
+    }
+
+    /// Makes a new segment live if the entry still holds `expected`, and frees it if not.
+    fn install(&self, entry: &AtomicPtr<u8>, expected: *mut u8, segment: Segment) -> bool {
+        let live = segment.0.map_addr(|address| address | LIVE);
+        let won =
+            entry.compare_exchange(expected, live, Ordering::Release, Ordering::Relaxed).is_ok();
+        if won {
+            self.loose_bytes.fetch_add(Self::loose_bytes(segment), Ordering::Relaxed);
+        } else {
+            // SAFETY: no other thread has seen it.
+            unsafe { self.store.free(segment) };
+        }
+        won
+    }
+
+    /// # Safety
+    /// The segment has left the directory, and is retired once.
+    unsafe fn retire(&self, segment: Segment, pin: Option<&Guard>) {
+        self.loose_bytes.fetch_sub(Self::loose_bytes(segment), Ordering::Relaxed);
+        let store: *const Store = &raw const *self.store;
+        // SAFETY: this runs once every thread that could have found the segment has unpinned. The
+        // store is still there, because the table drops its collector first.
+        let free = move || unsafe { (*store).free(segment) };
+        let Some(guard) = pin else { return free() };
+        // SAFETY: any thread may free a segment.
+        unsafe { guard.defer_unchecked(free) };
+        // The collector counts objects, not bytes, and would sit on large ones.
+        if segment.log_len() >= FULL {
+            guard.flush();
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        // A segment can be retired before the thread that installed it has counted it.
+        let loose = self.loose_bytes.load(Ordering::Relaxed).cast_signed().max(0);
+        self.store.block_bytes() + loose.cast_unsigned()
+    }
+
+    /// Starts over with another shape, and keeps the blocks. No retired segment may be pending.
+    pub(super) fn reset(&mut self, root_depth: u32, key_mask: u64) {
+        self.free_loose_segments();
+        self.levels.fill_with(OnceBox::default);
+        self.store.rewind();
+        self.floor = AtomicUsize::new(root_depth as usize);
+        self.loose_bytes = AtomicUsize::new(0);
+        (self.root_depth, self.key_mask) = (root_depth, key_mask);
+    }
+
+    fn free_loose_segments(&mut self) {
+        for entry in self.levels.iter().filter_map(OnceBox::get).flat_map(|level| &level.entries) {
+            let segment = Segment(entry.load(Ordering::Relaxed));
+            if !segment.start().is_null() && segment.log_len() != FULL {
+                // SAFETY: access is exclusive, and both callers discard the entries.
+                unsafe { self.store.free(segment) };
+            }
+        }
+    }
+
+    fn loose_bytes(segment: Segment) -> usize {
+        if segment.log_len() == FULL { 0 } else { size_of::<AtomicU64>() << segment.log_len() }
+    }
+
+    #[inline]
+    fn level(&self, depth: u32) -> &Level {
+        self.levels[depth as usize].get_or_init(|| Level {
+            entries: (0..1 << depth).map(|_| AtomicPtr::new(VACANT)).collect(),
+            split: AtomicUsize::new(0),
+        })
+    }
+
+    #[inline(always)]
+    fn prefix(hash: u64, depth: u32) -> usize {
+        (hash >> 1 >> (63 - depth)) as usize
+    }
+}
+
+impl Drop for Directory {
+    fn drop(&mut self) {
+        self.free_loose_segments();
+    }
+}

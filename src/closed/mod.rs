@@ -1,0 +1,63 @@
+//! The closed table: a lock-free map from a key to the least value offered for it.
+//!
+//! [`PerfectTable`] takes keys that are a perfect hash and keeps each in one word with its value.
+//! [`HashedTable`] takes any `Hash + Eq` key. Both start tiny and grow a segment at a time, and a
+//! suspended thread never holds up another.
+//!
+//! Each thread makes a handle once, and pins it for a batch of operations. Memory that the table
+//! has outgrown is not reused while a pin is held, so keep pins short.
+//!
+//! ```
+//! use manystar::closed::{HashRange, Lowered, PerfectTable};
+//!
+//! let table = PerfectTable::new(HashRange::Sparse { bits: 40 });
+//! std::thread::scope(|scope| {
+//!     for cost in [7, 3, 5] {
+//!         let table = &table;
+//!         scope.spawn(move || table.handle().pin().lower(123, cost));
+//!     }
+//! });
+//! assert_eq!(table.handle().pin().get(123), Some(3));
+//! assert_eq!(table.handle().pin().lower(123, 4), Lowered::Lost);
+//! ```
+//!
+//! # Who wins
+//!
+//! Of the offers of the least value for a key, **at least one** wins, and the table ends up with
+//! that value. An offer loses only to a value that is no greater, and always loses to such a value
+//! whose own offer has returned. Two overlapping offers can both win only while their segment
+//! is being moved.
+
+mod dense;
+mod directory;
+mod hashed;
+pub(crate) mod index;
+mod perfect;
+mod segment;
+mod slots;
+
+pub(crate) use dense::DenseView;
+pub use hashed::{HashedHandle, HashedPin, HashedTable};
+pub use perfect::{HashRange, Lowered, PerfectHandle, PerfectPin, PerfectTable};
+
+use crate::sync::{AtomicU64, Ordering};
+
+/// Whether other threads may be using a table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Shared,
+    /// Proved by a `&mut` borrow of the table.
+    Exclusive,
+}
+
+impl Access {
+    /// Compare-and-swap, of a word that was just read as `old`. `order` applies on success.
+    #[inline(always)]
+    fn replace(self, word: &AtomicU64, old: u64, new: u64, order: Ordering) -> bool {
+        if self == Access::Exclusive {
+            word.store(new, Ordering::Relaxed);
+            return true;
+        }
+        word.compare_exchange(old, new, order, Ordering::Relaxed).is_ok()
+    }
+}

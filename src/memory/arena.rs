@@ -1,0 +1,229 @@
+//! Append-only records that any thread can read by a 32-bit id.
+
+use std::marker::PhantomData;
+use std::mem::{self, MaybeUninit};
+use std::num::NonZeroU32;
+use std::ptr::{self, NonNull};
+
+use super::{Ladder, prefetch};
+use crate::sync::{MODEL, Published};
+
+const PAGE_LEN: u32 = if MODEL { 4 } else { 256 };
+
+/// Names a record, or stands in for one with a [tag](Id::tag).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Id(NonZeroU32);
+
+impl Id {
+    /// Records take the ids below this, and tags the rest.
+    const FIRST_TAG: u32 = 3 << 30;
+
+    /// Names nothing.
+    pub(crate) const NONE: Self = Self(NonZeroU32::MAX);
+
+    /// An id that carries a number instead of naming a record, if the number is below 2³⁰ − 1.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn tag(number: usize) -> Option<Self> {
+        let bits = u32::try_from(number).ok()?.checked_add(Self::FIRST_TAG)?;
+        Self::from_bits(bits).filter(|&id| id != Self::NONE)
+    }
+
+    /// The number that was given to [`Id::tag`].
+    #[cfg(feature = "mpi")]
+    pub(crate) fn as_tag(self) -> Option<usize> {
+        let number = self.bits().checked_sub(Self::FIRST_TAG).filter(|_| self != Self::NONE)?;
+        Some(number as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u32 {
+        self.0.get()
+    }
+
+    /// The inverse of [`Id::bits`], for ids that were kept in an atomic word.
+    #[inline(always)]
+    pub(crate) fn from_bits(bits: u32) -> Option<Self> {
+        NonZeroU32::new(bits).map(Self)
+    }
+}
+
+#[repr(C, align(64))]
+struct Page<T> {
+    records: [MaybeUninit<Published<T>>; PAGE_LEN as usize],
+    /// Written by the page's cursor, and read only with exclusive access to the arena.
+    len: u32,
+}
+
+/// Threads append to pages of their own, through a [`Cursor`] each.
+///
+/// Ids and cursors never leave this crate, and their holders keep three rules on which the code
+/// below relies: they go only to the arena that made them; an id reaches another thread through
+/// a release and an acquire; both are discarded when the arena is cleared.
+pub(crate) struct Arena<T> {
+    pages: Ladder<Page<T>>,
+    owns: PhantomData<*mut T>,
+}
+
+// SAFETY: it owns its records like a `Vec`.
+unsafe impl<T: Send> Send for Arena<T> {}
+// SAFETY: threads that share it share the records, and one may drop what another pushed.
+unsafe impl<T: Send + Sync> Sync for Arena<T> {}
+
+/// Where one thread appends next.
+pub(crate) struct Cursor<T> {
+    page: NonNull<Page<T>>,
+    /// The id before the page's first.
+    base: u32,
+    len: u32,
+}
+
+// SAFETY: a cursor is only an address; using it takes a reference to its arena.
+unsafe impl<T> Send for Cursor<T> {}
+
+impl<T> Default for Cursor<T> {
+    fn default() -> Self {
+        Self { page: NonNull::dangling(), base: 0, len: PAGE_LEN }
+    }
+}
+
+impl<T> Default for Arena<T> {
+    fn default() -> Self {
+        Self { pages: Ladder::default(), owns: PhantomData }
+    }
+}
+
+impl<T> Arena<T> {
+    /// Appends a record, and lets `publish` read it and share its id. If `publish` says that it
+    /// did not, the record is dropped and its place used again.
+    ///
+    /// # Panics
+    /// Beyond 3 × 2³⁰ records.
+    #[inline(always)]
+    pub(crate) fn push_if<'a>(
+        &'a self,
+        cursor: &mut Cursor<T>,
+        record: T,
+        publish: impl FnOnce(Id, &T) -> bool,
+    ) -> Option<(Id, &'a T)> {
+        if cursor.len == PAGE_LEN {
+            self.turn_page(cursor);
+        }
+        let page = cursor.page.as_ptr();
+        let id = Id(NonZeroU32::MIN.saturating_add(cursor.base + cursor.len));
+        // SAFETY: only this cursor writes to the page, and the place is in it and vacant. A record
+        // that is taken back was never shared, and `publish` cannot keep its reference.
+        unsafe {
+            let place = (&raw mut (*page).records).cast::<Published<T>>().add(cursor.len as usize);
+            place.write(Published::new(record));
+            cursor.len += 1;
+            (*page).len = cursor.len;
+            if publish(id, (*place).get()) {
+                return Some((id, (*place).get()));
+            }
+            cursor.len -= 1;
+            (*page).len = cursor.len;
+            place.drop_in_place();
+        }
+        None
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&self, cursor: &mut Cursor<T>, record: T) -> (Id, &T) {
+        self.push_if(cursor, record, |_, _| true).expect("it was kept")
+    }
+
+    #[cold]
+    fn turn_page(&self, cursor: &mut Cursor<T>) {
+        let (index, page) = self.pages.claim();
+        // SAFETY: the page is ours alone.
+        unsafe { (&raw mut (*page.as_ptr()).len).write(0) };
+        assert!(index + 1 < (Id::FIRST_TAG / PAGE_LEN) as usize, "more than 3 × 2^30 records");
+        *cursor = Cursor { page, base: index as u32 * PAGE_LEN, len: 0 };
+    }
+
+    /// The record, or `None` for a tag.
+    #[inline(always)]
+    pub(crate) fn get(&self, id: Id) -> Option<&T> {
+        // SAFETY: by the rules above the record was written before, and it never changes.
+        self.place(id).map(|place| unsafe { &*place }.get())
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, id: Id) {
+        if let Some(place) = self.place(id) {
+            prefetch(place);
+        }
+    }
+
+    #[inline(always)]
+    fn place(&self, id: Id) -> Option<*const Published<T>> {
+        let index = id.bits() - 1;
+        (id.bits() < Id::FIRST_TAG).then(|| {
+            let page = self.pages.place((index / PAGE_LEN) as usize).cast::<Published<T>>();
+            page.wrapping_add((index % PAGE_LEN) as usize).cast_const()
+        })
+    }
+
+    /// The id with these bits, if it names a record.
+    #[cfg(feature = "mpi")]
+    pub(crate) fn verify(&mut self, bits: u32) -> Option<Id> {
+        let index = bits.checked_sub(1)?;
+        let page = Some((index / PAGE_LEN) as usize).filter(|&page| page < self.pages.len())?;
+        // SAFETY: the page was claimed, and access is exclusive.
+        Id::from_bits(bits)
+            .filter(|_| ((index % PAGE_LEN) as usize) < unsafe { self.records(page) }.len())
+    }
+
+    /// Whether the ids are about to run out.
+    pub(crate) fn is_nearly_full(&self) -> bool {
+        self.pages.len() as u64 * u64::from(PAGE_LEN) > u64::from(Id::FIRST_TAG - (1 << 26))
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.pages.len() * size_of::<Page<T>>()
+    }
+
+    pub(crate) fn iter(&mut self) -> impl Iterator<Item = (Id, &T)> {
+        (0..self.pages.len()).flat_map(|page| {
+            let ids =
+                (page as u32 * PAGE_LEN..).map(|index| Id(NonZeroU32::MIN.saturating_add(index)));
+            // SAFETY: the records are initialised, and nobody appends while `self` is borrowed.
+            ids.zip(unsafe { &*self.records(page) }.iter().map(Published::get))
+        })
+    }
+
+    /// Drops the records and keeps their memory.
+    pub(crate) fn clear(&mut self) {
+        let pages = self.pages.len();
+        self.pages.rewind();
+        if mem::needs_drop::<T>() {
+            for page in 0..pages {
+                // SAFETY: the records are initialised, and unreachable since the rewind.
+                unsafe { self.records(page).drop_in_place() };
+            }
+        }
+    }
+
+    /// # Safety
+    /// The page was claimed, and no thread is appending.
+    unsafe fn records(&self, page: usize) -> *mut [Published<T>] {
+        let page = self.pages.place(page);
+        // SAFETY: `turn_page` initialises the length of each page that it claims.
+        ptr::slice_from_raw_parts_mut(page.cast(), unsafe { (*page).len } as usize)
+    }
+}
+
+impl<T> std::ops::Index<Id> for Arena<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, id: Id) -> &T {
+        self.get(id).expect("the id names a record")
+    }
+}
+
+impl<T> Drop for Arena<T> {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
