@@ -241,12 +241,13 @@ where
     #[inline(always)]
     fn for_each_successor(&self, node: Node<'_, S, C>, next: &mut impl Successors<S, C>) {
         match (self.successors)(node.state) {
-            // Unlike a loop, this lets chains and flat maps run at full speed.
             Ok(successors) => {
-                successors.into_iter().any(|(state, cost)| {
+                for (state, cost) in successors {
                     next.push(state, cost);
-                    next.is_stopped()
-                });
+                    if next.is_stopped() {
+                        break;
+                    }
+                }
             }
             Err(error) => next.fail(error),
         }

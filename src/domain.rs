@@ -69,7 +69,7 @@ pub trait Domain {
     ///
     /// # Errors
     /// An error ends the search and reaches its caller.
-    #[inline]
+    #[inline(always)]
     fn evaluate(
         &self,
         state: &Self::State,
@@ -90,14 +90,24 @@ pub trait Domain {
 
     /// Return `false` if the heuristic may overestimate. It then guides the search, but bounds
     /// and claims of optimality rest on path costs alone.
+    #[inline]
     fn heuristic_is_admissible(&self) -> bool {
         true
     }
 
     /// Return `true` if the heuristic takes microseconds. It is then never computed for a
     /// duplicate, and states are taken one at a time in exact order.
+    #[inline]
     fn heuristic_is_costly(&self) -> bool {
         false
+    }
+
+    /// Called for each state of a batch before any is expanded. Reading here, with
+    /// [`black_box`](std::hint::black_box), what the expansion will read lets the cache misses of
+    /// the whole batch overlap.
+    #[inline]
+    fn prefetch(&self, state: &Self::State) {
+        let _ = state;
     }
 
     /// The values that [`perfect_hash`](Domain::perfect_hash) takes, or `None` if there is none.
@@ -211,6 +221,7 @@ macro_rules! forward_domain {
             fn try_is_goal(state: &Self::State) -> Result<bool, $crate::UserError>;
             fn heuristic_is_admissible() -> bool;
             fn heuristic_is_costly() -> bool;
+            fn prefetch(state: &Self::State) -> ();
             fn perfect_hash_range() -> Option<$crate::HashRange>;
             fn perfect_hash(state: &Self::State) -> u64;
             fn heap_bytes(state: &Self::State) -> Option<usize>;

@@ -3,13 +3,13 @@
 //! A word is a 12-bit stamp above the complement of a 52-bit value. Clearing takes the next stamp,
 //! so every older word then reads as a value too great to store, which means "absent".
 
-use super::Access;
+use super::perfect::Minima;
 use super::slots::Write;
 use crate::memory::{prefetch, zeroed_words};
 use crate::sync::{AtomicU64, Ordering};
 
 const VALUE_BITS: u32 = 52;
-pub(super) const MAX_VALUE: u64 = (1 << VALUE_BITS) - 1;
+const MAX_VALUE: u64 = (1 << VALUE_BITS) - 1;
 
 pub(super) struct Dense {
     words: Box<[AtomicU64]>,
@@ -36,8 +36,8 @@ impl Dense {
         });
     }
 
-    pub(super) fn view(&self, access: Access) -> DenseView<'_> {
-        DenseView { words: &self.words, zero: self.zero, access }
+    pub(super) fn view(&self, is_shared: bool) -> DenseView<'_> {
+        DenseView { words: &self.words, zero: self.zero, is_shared }
     }
 }
 
@@ -46,7 +46,8 @@ impl Dense {
 pub(crate) struct DenseView<'t> {
     words: &'t [AtomicU64],
     zero: u64,
-    access: Access,
+    /// False if a `&mut` borrow proves that no other thread has the table.
+    is_shared: bool,
 }
 
 impl DenseView<'_> {
@@ -59,33 +60,42 @@ impl DenseView<'_> {
         size_of_val(self.words)
     }
 
+    /// Whether `key` has a value whose half is at most `half`.
     #[inline(always)]
-    pub(super) fn prefetch(&self, key: u64) {
+    pub(crate) fn has_half_at_most(&self, key: u64, half: u128) -> bool {
+        let Some(word) = self.word(key).filter(|_| half <= (MAX_VALUE / 2).into()) else {
+            std::hint::cold_path();
+            return false;
+        };
+        (self.zero - word.load(Ordering::Relaxed)) / 2 <= half as u64
+    }
+}
+
+impl Minima for DenseView<'_> {
+    const IS_DENSE: bool = true;
+
+    #[inline(always)]
+    fn as_dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't {
+        Some(*self)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, key: u64) {
         prefetch(self.words.as_ptr().wrapping_add(key as usize));
     }
 
-    /// Whether `key` has a value of at most `value`.
     #[inline(always)]
-    pub(crate) fn has_at_most(&self, key: u64, value: u64) -> bool {
-        self.word(key)
-            .is_some_and(|word| word.load(Ordering::Relaxed) >= self.zero - value.min(MAX_VALUE))
+    fn get(&self, key: u64) -> Option<u64> {
+        Some(self.zero - self.word(key)?.load(Ordering::Relaxed)).filter(|&value| value <= MAX_VALUE)
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, key: u64) -> Option<u64> {
-        Some(self.zero - self.word(key)?.load(Ordering::Relaxed))
-            .filter(|&value| value <= MAX_VALUE)
-    }
-
-    /// `None` if the key or the value is out of range.
-    #[inline(always)]
-    pub(super) fn lower_if(
-        &self,
-        key: u64,
-        value: u64,
-        beats: impl Fn(u64) -> bool,
-    ) -> Option<Write<u64>> {
-        let slot = self.word(key).filter(|_| value <= MAX_VALUE)?;
+    fn offer(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Option<Write<u64>> {
+        if value > MAX_VALUE {
+            std::hint::cold_path();
+            return None;
+        }
+        let slot = self.word(key)?;
         loop {
             let word = slot.load(Ordering::Relaxed);
             let current = self.zero - word;
@@ -93,9 +103,16 @@ impl DenseView<'_> {
             if is_present & !beats(current) {
                 return Some(Write::Lost);
             }
-            if self.access.replace(slot, word, self.zero - value, Ordering::Relaxed) {
-                return Some(if is_present { Write::Replaced(current) } else { Write::Inserted });
+            if !self.is_shared {
+                slot.store(self.zero - value, Ordering::Relaxed);
+            } else if slot.compare_exchange(word, self.zero - value, Ordering::Relaxed, Ordering::Relaxed).is_err() {
+                continue;
             }
+            return Some(if is_present { Write::Replaced(current) } else { Write::Inserted });
         }
+    }
+
+    fn repin(&mut self) -> usize {
+        self.bytes()
     }
 }

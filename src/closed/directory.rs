@@ -13,7 +13,8 @@ use std::ptr;
 
 use crossbeam_epoch::Guard;
 
-use super::segment::{FULL, LINE, Segment, Store};
+use super::segment::{FULL, Segment, Store};
+use super::slots::Shape;
 use crate::memory::OnceBox;
 use crate::sync::{AtomicPtr, AtomicU64, AtomicUsize, MODEL, Ordering, fence};
 
@@ -66,10 +67,7 @@ pub(super) struct Directory {
     levels: [OnceBox<Level>; LEVELS],
     /// Every entry above this depth is split.
     floor: AtomicUsize,
-    /// The depth of the first level. Slots leave out that many leading bits of the hash.
-    pub(super) root_depth: u32,
-    /// The bits of a slot that hold the rest of the hash.
-    pub(super) key_mask: u64,
+    shape: Shape,
     /// Boxed, because retired segments find their way back after the table may have moved.
     store: Box<Store>,
     /// The bytes of live segments that are not blocks of the store.
@@ -77,12 +75,11 @@ pub(super) struct Directory {
 }
 
 impl Directory {
-    pub(super) fn new(root_depth: u32, key_mask: u64) -> Self {
+    pub(super) fn new(shape: Shape) -> Self {
         Self {
             levels: std::array::from_fn(|_| OnceBox::default()),
-            floor: AtomicUsize::new(root_depth as usize),
-            root_depth,
-            key_mask,
+            floor: AtomicUsize::new(shape.root_depth as usize),
+            shape,
             store: Box::default(),
             loose_bytes: AtomicUsize::new(0),
         }
@@ -115,12 +112,27 @@ impl Directory {
     /// # Safety
     /// `place` came from `find` on this directory, under the same pin or exclusive access.
     #[cold]
-    pub(super) unsafe fn make_room(&self, place: Place<'_>, hash: u64, pin: Option<&Guard>) {
+    pub(super) unsafe fn make_room(&self, place: Place<'_>, hash: u64, pin: Option<&Guard>) -> Floor<'_> {
         if place.is_vacant() {
-            let log_len = if self.root_depth == 0 { 8 } else { 6 };
+            let log_len = if self.shape.root_depth == 0 { 9 } else { 6 };
             self.install(place.entry, VACANT, self.store.allocate(FULL.min(log_len)));
-            return;
+        } else {
+            // SAFETY: the caller promises what `grow` asks. Only one thread can be the one that
+            // takes the segment out of the directory.
+            unsafe {
+                if self.grow(place, hash) {
+                    self.retire(place.segment, pin);
+                }
+            }
         }
+        self.floor()
+    }
+
+    /// Returns whether this thread was the one to replace the segment.
+    ///
+    /// # Safety
+    /// As for `make_room`.
+    unsafe fn grow(&self, place: Place<'_>, hash: u64) -> bool {
         let sealed = Segment(place.segment.0.map_addr(|address| address & !LIVE));
         let seal = place.entry.compare_exchange(
             place.segment.0,
@@ -129,17 +141,17 @@ impl Directory {
             Ordering::Relaxed,
         );
         if seal.is_err_and(|current| current != sealed.0) {
-            return;
+            return false;
         }
         // Pairs with `is_still_live`: either the writer sees the seal, or we see the write.
         fence(Ordering::SeqCst);
 
         // SAFETY: the caller's pin keeps the segment alive.
         let slots = unsafe { sealed.slots() };
-        let skip = place.depth - self.root_depth;
+        let skip = place.depth - self.shape.root_depth;
         let may_split =
-            (place.depth as usize) + 1 < LEVELS && skip + 1 < self.key_mask.count_ones();
-        let replaced = if sealed.log_len() < FULL || !may_split {
+            (place.depth as usize) + 1 < LEVELS && skip + 1 < self.shape.key_mask.count_ones();
+        if sealed.log_len() < FULL || !may_split {
             let [larger] = self.copy(
                 slots,
                 skip,
@@ -148,16 +160,12 @@ impl Directory {
             self.install(place.entry, sealed.0, larger)
         } else {
             self.split(place, sealed, slots, hash)
-        };
-        if replaced {
-            // SAFETY: we took the segment out of the directory, and only one thread can have.
-            unsafe { self.retire(sealed, pin) };
         }
     }
 
     /// Returns whether this thread was the one to mark the entry as split.
     fn split(&self, place: Place<'_>, sealed: Segment, slots: &[AtomicU64], hash: u64) -> bool {
-        let skip = place.depth - self.root_depth;
+        let skip = place.depth - self.shape.root_depth;
         let (mut used, mut upper) = (0, 0);
         for word in slots.iter().map(|slot| slot.load(Ordering::Relaxed)) {
             used += usize::from(word != 0);
@@ -191,8 +199,6 @@ impl Directory {
         let parts = sizes.map(|log_len| self.store.allocate(log_len));
         // SAFETY: the new segments are ours alone.
         let slots = parts.map(|part| unsafe { part.slots() });
-        // Counting the words in each line spares a probe, and its mispredicted branch, per word.
-        let mut filled = sizes.map(|log_len| vec![0_u8; 1 << (log_len - LINE)]);
         let mut words = [0; 64];
         for run in from.chunks(words.len()) {
             let mut len = 0;
@@ -202,17 +208,14 @@ impl Directory {
                 len += usize::from(word != 0);
             }
             for &word in &words[..len] {
-                let bits = (word & self.key_mask) << skip;
+                let bits = (word & self.shape.key_mask) << skip;
                 let (part, bits) =
                     if N == 1 { (0, bits) } else { ((bits >> 63) as usize, bits << 1) };
-                let filled = &mut filled[part];
-                let mut line = parts[part].home(bits) >> LINE;
-                while filled[line] == 1 << LINE {
-                    line = (line + 1) % filled.len();
+                let (slots, mut index) = (slots[part], parts[part].home(bits));
+                while slots[index].load(Ordering::Relaxed) != 0 {
+                    index = (index + 1) & (slots.len() - 1);
                 }
-                slots[part][(line << LINE) + usize::from(filled[line])]
-                    .store(word, Ordering::Relaxed);
-                filled[line] += 1;
+                slots[index].store(word, Ordering::Relaxed);
             }
         }
         parts
@@ -256,13 +259,13 @@ impl Directory {
     }
 
     /// Starts over with another shape, and keeps the blocks. No retired segment may be pending.
-    pub(super) fn reset(&mut self, root_depth: u32, key_mask: u64) {
+    pub(super) fn reset(&mut self, shape: Shape) {
         self.free_loose_segments();
         self.levels.fill_with(OnceBox::default);
         self.store.rewind();
-        self.floor = AtomicUsize::new(root_depth as usize);
+        self.floor = AtomicUsize::new(shape.root_depth as usize);
         self.loose_bytes = AtomicUsize::new(0);
-        (self.root_depth, self.key_mask) = (root_depth, key_mask);
+        self.shape = shape;
     }
 
     fn free_loose_segments(&mut self) {

@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use super::index::{Fingerprint, Index, IndexHandle, IndexPin, Link, Verdict, Write};
+use super::index::{Index, IndexHandle, IndexPin, Verdict, Write};
 use crate::memory::{Arena, Cursor};
 
 /// A lock-free map from any key to the least value offered for it.
@@ -74,35 +74,35 @@ impl<'t, K: Hash + Eq, V: PartialOrd> HashedPin<'_, 't, K, V> {
     /// latency of memory.
     #[inline]
     pub fn prefetch(&self, key: &K) {
-        self.index.prefetch(self.fingerprint(key));
+        self.index.prefetch(self.hash(key));
     }
 
     /// The least value offered for `key`.
     #[inline]
     pub fn get(&self, key: &K) -> Option<&'t V> {
         let records = &self.table.records;
-        let link = self.index.get(self.fingerprint(key), |id| records[id].0 == *key)?;
-        Some(&records[link.id].1)
+        let id = self.index.get(self.hash(key), |id| records[id].0 == *key)?;
+        Some(&records[id].1)
     }
 
     /// Gives `key` this value, unless it has one that is no greater. Returns whether that won.
     #[inline]
     pub fn lower(&mut self, key: K, value: V) -> bool {
-        let (records, print) = (&self.table.records, self.fingerprint(&key));
+        let (records, hash) = (&self.table.records, self.hash(&key));
         let pushed = records.push_if(self.cursor, (key, value), |id, (key, value)| {
             let judge = |other| match &records[other] {
                 (other, _) if other != key => Verdict::OtherKey,
                 (_, current) if value < current => Verdict::Replace,
                 _ => Verdict::Keep,
             };
-            self.index.offer(print, Link { id, flag: false }, judge) != Write::Lost
+            self.index.offer(hash, id, judge) != Write::Lost
         });
         pushed.is_some()
     }
 
     #[inline]
-    fn fingerprint(&self, key: &K) -> Fingerprint {
-        Fingerprint::of(self.table.hasher.hash_one(key))
+    fn hash(&self, key: &K) -> u64 {
+        self.table.hasher.hash_one(key)
     }
 }
 

@@ -37,27 +37,7 @@ mod segment;
 mod slots;
 
 pub(crate) use dense::DenseView;
+pub(crate) use perfect::{Kind, Minima};
 pub use hashed::{HashedHandle, HashedPin, HashedTable};
 pub use perfect::{HashRange, Lowered, PerfectHandle, PerfectPin, PerfectTable};
 
-use crate::sync::{AtomicU64, Ordering};
-
-/// Whether other threads may be using a table.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
-    Shared,
-    /// Proved by a `&mut` borrow of the table.
-    Exclusive,
-}
-
-impl Access {
-    /// Compare-and-swap, of a word that was just read as `old`. `order` applies on success.
-    #[inline(always)]
-    fn replace(self, word: &AtomicU64, old: u64, new: u64, order: Ordering) -> bool {
-        if self == Access::Exclusive {
-            word.store(new, Ordering::Relaxed);
-            return true;
-        }
-        word.compare_exchange(old, new, order, Ordering::Relaxed).is_ok()
-    }
-}

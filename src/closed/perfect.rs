@@ -1,8 +1,7 @@
 //! The table for keys that are a perfect hash.
 
-use super::Access;
-use super::dense::{self, Dense, DenseView};
-use super::slots::{self, Slots, Verdict, Write};
+use super::dense::{Dense, DenseView};
+use super::slots::{self, Shape, Slots, Verdict, Write};
 
 /// The values that a perfect hash takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,40 +65,52 @@ impl Lowered {
 ///
 /// Values are below 2⁵² in a dense table. In a sparse one they are below 2^(64 − bits) − 1, or
 /// 255 if that is more.
-pub struct PerfectTable(Kind<Dense, Box<Slots>>);
+pub struct PerfectTable(Kind<Dense, Sparse<Box<Slots>>>);
 
-enum Kind<D, S> {
+pub(crate) enum Kind<D, S> {
     Dense(D),
-    Sparse(S, Packing),
+    Sparse(S),
 }
+
+/// Slots, or a way into them, with how their words are packed.
+pub(crate) struct Sparse<T>(T, Packing);
 
 /// How a sparse key and its value share a word.
 #[derive(Clone, Copy)]
 struct Packing {
-    /// The leading bits that a key leaves at 0.
-    spare_bits: u32,
+    last_key: u64,
+    /// Multiplying by this is a bijection from keys to the top bits of a word, which are `top`.
+    multiplier: u64,
+    top: u64,
     /// A payload is this less the value, and so never 0.
     ceiling: u64,
+    shape: Shape,
 }
 
 impl Packing {
     fn new(key_bits: u32) -> Self {
         let spare_bits = 64 - key_bits;
-        Self { spare_bits, ceiling: (1 << spare_bits.max(8)) - 1 }
+        let value_bits = spare_bits.max(8);
+        Self {
+            last_key: u64::MAX >> spare_bits,
+            // The keys' range divided by the golden ratio, made odd.
+            multiplier: (0x9e37_79b9_7f4a_7c15 >> spare_bits | 1) << spare_bits,
+            top: u64::MAX << spare_bits,
+            ceiling: (1 << value_bits) - 1,
+            shape: Shape::new(key_bits, value_bits),
+        }
     }
 
     /// Spreads keys, which cluster, over the top bits of a word. Each step is a bijection on those.
     #[inline(always)]
-    fn mix(self, key: u64) -> u64 {
-        // 2^64 divided by the golden ratio, and the first multiplier of SplitMix64. Both are odd.
-        let mixed = (key << self.spare_bits).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let folded = mixed >> (32 - self.spare_bits / 2) & (u64::MAX << self.spare_bits);
-        (mixed ^ folded).wrapping_mul(0xbf58_476d_1ce4_e5b9)
+    fn mix(&self, key: u64) -> u64 {
+        let mixed = key.wrapping_mul(self.multiplier);
+        (mixed ^ mixed >> 17 & self.top).wrapping_mul(0xbf58_476d_1ce4_e5b9)
     }
 
     #[inline(always)]
-    fn holds(self, key: u64) -> bool {
-        key <= u64::MAX >> self.spare_bits
+    fn holds(&self, key: u64) -> bool {
+        key <= self.last_key
     }
 }
 
@@ -112,10 +123,7 @@ impl PerfectTable {
             return Self(Kind::Dense(dense));
         }
         let packing = Packing::new(range.bits());
-        Self(Kind::Sparse(
-            Box::new(Slots::new(range.bits(), packing.ceiling.count_ones())),
-            packing,
-        ))
+        Self(Kind::Sparse(Sparse(Box::new(Slots::new(packing.shape)), packing)))
     }
 
     /// Empties the table for keys in `range`, keeping what memory it can. A dense table is emptied
@@ -125,9 +133,9 @@ impl PerfectTable {
             (Kind::Dense(dense), HashRange::Dense { len }) if dense.len() as u64 == len => {
                 dense.clear()
             }
-            (Kind::Sparse(slots, packing), HashRange::Sparse { .. }) => {
+            (Kind::Sparse(Sparse(slots, packing)), HashRange::Sparse { .. }) => {
                 *packing = Packing::new(range.bits());
-                slots.reset(range.bits(), packing.ceiling.count_ones());
+                slots.reset(packing.shape);
             }
             _ => *self = Self::new(range),
         }
@@ -136,75 +144,60 @@ impl PerfectTable {
     /// This thread's way into the table.
     pub fn handle(&self) -> PerfectHandle<'_> {
         PerfectHandle(match &self.0 {
-            Kind::Dense(dense) => Kind::Dense(dense.view(Access::Shared)),
-            Kind::Sparse(slots, packing) => Kind::Sparse(slots.handle(), *packing),
+            Kind::Dense(dense) => Kind::Dense(dense.view(true)),
+            Kind::Sparse(Sparse(slots, packing)) => Kind::Sparse(Sparse(slots.handle(), *packing)),
         })
     }
 
     /// A faster handle, for when no other thread has the table.
     pub fn exclusive(&mut self) -> PerfectHandle<'_> {
         PerfectHandle(match &mut self.0 {
-            Kind::Dense(dense) => Kind::Dense(dense.view(Access::Exclusive)),
-            Kind::Sparse(slots, packing) => Kind::Sparse(slots.exclusive(), *packing),
+            Kind::Dense(dense) => Kind::Dense(dense.view(false)),
+            Kind::Sparse(Sparse(slots, packing)) => Kind::Sparse(Sparse(slots.exclusive(), *packing)),
         })
     }
 
     /// The memory in use.
     pub fn bytes(&self) -> usize {
         match &self.0 {
-            Kind::Dense(dense) => dense.view(Access::Shared).bytes(),
-            Kind::Sparse(slots, _) => slots.bytes(),
+            Kind::Dense(dense) => dense.view(true).bytes(),
+            Kind::Sparse(Sparse(slots, _)) => slots.bytes(),
         }
     }
 }
 
 /// One thread's way into a [`PerfectTable`].
-pub struct PerfectHandle<'t>(Kind<DenseView<'t>, slots::Handle<'t>>);
+pub struct PerfectHandle<'t>(Kind<DenseView<'t>, Sparse<slots::Handle<'t>>>);
 
-impl<'t> PerfectHandle<'t> {
+impl PerfectHandle<'_> {
     /// Starts a batch of operations.
     #[inline(always)]
     pub fn pin(&mut self) -> PerfectPin<'_> {
         PerfectPin(match &mut self.0 {
             Kind::Dense(dense) => Kind::Dense(*dense),
-            Kind::Sparse(handle, packing) => Kind::Sparse(handle.pin(), *packing),
+            Kind::Sparse(Sparse(handle, packing)) => Kind::Sparse(Sparse(SparsePin(handle.pin()), *packing)),
         })
-    }
-
-    pub(crate) fn as_dense(&self) -> Option<DenseView<'t>> {
-        match self.0 {
-            Kind::Dense(dense) => Some(dense),
-            Kind::Sparse(..) => None,
-        }
     }
 
     pub(crate) fn bytes(&self) -> usize {
         match &self.0 {
             Kind::Dense(dense) => dense.bytes(),
-            Kind::Sparse(handle, _) => handle.bytes(),
+            Kind::Sparse(Sparse(handle, _)) => handle.bytes(),
         }
     }
 }
 
 /// A batch of operations on a [`PerfectTable`].
-pub struct PerfectPin<'h>(Kind<DenseView<'h>, slots::Pin<'h>>);
+pub struct PerfectPin<'h>(pub(crate) Kind<DenseView<'h>, Sparse<SparsePin<'h>>>);
 
 impl PerfectPin<'_> {
     /// Starts loading the slot of `key`. Doing so for dozens of keys before using them hides the
     /// latency of memory.
-    #[inline(always)]
+    #[inline]
     pub fn prefetch(&self, key: u64) {
         match &self.0 {
             Kind::Dense(dense) => dense.prefetch(key),
-            Kind::Sparse(pin, packing) => pin.prefetch(packing.mix(key)),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn has_room_for(&self, value: u64) -> bool {
-        match &self.0 {
-            Kind::Dense(_) => value <= dense::MAX_VALUE,
-            Kind::Sparse(_, packing) => value < packing.ceiling,
+            Kind::Sparse(sparse) => sparse.prefetch(key),
         }
     }
 
@@ -213,52 +206,90 @@ impl PerfectPin<'_> {
     pub fn get(&self, key: u64) -> Option<u64> {
         match &self.0 {
             Kind::Dense(dense) => dense.get(key),
-            Kind::Sparse(_, packing) if !packing.holds(key) => None,
-            Kind::Sparse(pin, packing) => {
-                Some(packing.ceiling - pin.get(packing.mix(key), |_| true)?)
-            }
+            Kind::Sparse(sparse) => sparse.get(key),
         }
     }
 
     /// Gives `key` this value, unless it has one that is no greater.
     #[inline]
     pub fn lower(&mut self, key: u64, value: u64) -> Lowered {
-        self.lower_if(key, value, |current| value < current)
+        match &mut self.0 {
+            Kind::Dense(dense) => dense.lower_if(key, value, |current| value < current),
+            Kind::Sparse(sparse) => sparse.lower_if(key, value, |current| value < current),
+        }
     }
+}
 
-    /// Like `lower`, where `beats` says which of the greater values to replace.
+/// A pinned table of one kind.
+pub(crate) trait Minima {
+    const IS_DENSE: bool = false;
+
+    fn as_dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't;
+
+    fn prefetch(&self, key: u64);
+
+    fn get(&self, key: u64) -> Option<u64>;
+
+    /// `None` if the key or the value is out of range.
+    fn offer(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Option<Write<u64>>;
+
+    /// Lets the table reuse what it has outgrown, and returns its size.
+    fn repin(&mut self) -> usize;
+
+    /// Gives `key` this value, if it has none or one of the greater ones that it `beats`.
     #[inline(always)]
-    pub(crate) fn lower_if(
-        &mut self,
-        key: u64,
-        value: u64,
-        beats: impl Fn(u64) -> bool,
-    ) -> Lowered {
-        let write = match &mut self.0 {
-            Kind::Dense(dense) => dense.lower_if(key, value, beats),
-            Kind::Sparse(pin, packing) if packing.holds(key) && value < packing.ceiling => {
-                let ceiling = packing.ceiling;
-                let judge =
-                    |found| if beats(ceiling - found) { Verdict::Replace } else { Verdict::Keep };
-                Some(
-                    pin.offer::<true>(packing.mix(key), ceiling - value, judge)
-                        .map(|found| ceiling - found),
-                )
-            }
-            Kind::Sparse(..) => None,
-        };
-        match write {
+    fn lower_if(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Lowered {
+        match self.offer(key, value, beats) {
             Some(Write::Inserted) => Lowered::Inserted,
             Some(Write::Replaced(old)) => Lowered::Replaced(old),
             Some(Write::Lost) => Lowered::Lost,
-            None => self.refuse(key),
+            None if self.has(key) => Lowered::Lost,
+            None => Lowered::DoesNotFit,
         }
     }
 
     /// Any value that the table holds is less than one that does not fit.
     #[cold]
-    fn refuse(&self, key: u64) -> Lowered {
-        self.get(key).map_or(Lowered::DoesNotFit, |_| Lowered::Lost)
+    #[inline(never)]
+    fn has(&self, key: u64) -> bool {
+        self.get(key).is_some()
+    }
+}
+
+pub(crate) struct SparsePin<'h>(slots::Pin<'h>);
+
+impl Minima for Sparse<SparsePin<'_>> {
+    #[inline(always)]
+    fn as_dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't {
+        None
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, key: u64) {
+        let Sparse(SparsePin(pin), packing) = self;
+        pin.prefetch(packing.mix(key));
+    }
+
+    #[inline]
+    fn get(&self, key: u64) -> Option<u64> {
+        let Sparse(SparsePin(pin), packing) = self;
+        Some(packing.ceiling - pin.get(packing.shape, packing.mix(key), |_| packing.holds(key))?)
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Option<Write<u64>> {
+        let Sparse(SparsePin(pin), packing) = self;
+        let ceiling = packing.ceiling;
+        if !packing.holds(key) || value >= ceiling {
+            std::hint::cold_path();
+            return None;
+        }
+        let judge = move |found| if beats(ceiling - found) { Verdict::Replace } else { Verdict::Keep };
+        Some(pin.offer(packing.shape, packing.mix(key), ceiling - value, judge).map(|found| ceiling - found))
+    }
+
+    fn repin(&mut self) -> usize {
+        self.0.0.repin()
     }
 }
 

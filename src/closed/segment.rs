@@ -1,6 +1,7 @@
 //! Segments, the arrays of slots in which the table grows, and the memory behind them.
 
 use std::alloc::Layout;
+use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 use crate::memory::{Ladder, Region};
@@ -9,9 +10,6 @@ use crate::sync::{AtomicPtr, AtomicU64, MODEL, Ordering, Published};
 /// A segment of 2^FULL slots (128 KiB) splits instead of growing. The move then stays in the
 /// second-level cache, and its memory can serve any later segment.
 pub(super) const FULL: u32 = if MODEL { 1 } else { 14 };
-
-/// A probe starts at a multiple of 2^LINE slots, so that one prefetch usually covers it.
-pub(super) const LINE: u32 = if MODEL { 0 } else { 3 };
 
 /// Leaves the low bits of a segment's address for its size and its state in the directory.
 const ALIGN: usize = 64;
@@ -34,7 +32,7 @@ impl Segment {
     /// The first slot to probe for the hash bits at the top of `bits`.
     #[inline(always)]
     pub(super) fn home(self, bits: u64) -> usize {
-        (bits >> (64 - self.log_len())) as usize >> LINE << LINE
+        (bits >> (64 - self.log_len())) as usize
     }
 
     /// # Safety
@@ -69,10 +67,9 @@ impl Store {
         } else {
             Region::new(Self::layout(log_len)).into_raw().cast()
         };
-        for slot in 0..1 << log_len {
-            // SAFETY: the memory is ours alone, and has room for that many.
-            unsafe { start.add(slot).write(AtomicU64::new(0)) };
-        }
+        // SAFETY: the memory is ours alone, and has room for that many.
+        let slots = unsafe { std::slice::from_raw_parts_mut(start.as_ptr().cast(), 1 << log_len) };
+        slots.fill_with(|| MaybeUninit::new(AtomicU64::new(0)));
         Segment(start.as_ptr().cast::<u8>().map_addr(|address| address | (log_len as usize * 2)))
     }
 

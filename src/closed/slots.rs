@@ -6,8 +6,7 @@
 
 use crossbeam_epoch::{Collector, Guard, LocalHandle};
 
-use super::Access;
-use super::directory::{Directory, Floor, Place};
+use super::directory::{Directory, Floor};
 use super::segment::FULL;
 use crate::memory::{OnceBox, prefetch};
 use crate::sync::{AtomicU64, MODEL, Ordering};
@@ -39,6 +38,22 @@ impl<T> Write<T> {
     }
 }
 
+/// How a word is divided.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    /// The depth of the directory's first level. Slots leave out that many leading bits of a hash.
+    pub(super) root_depth: u32,
+    /// The bits of a slot that hold the rest of the hash.
+    pub(super) key_mask: u64,
+}
+
+impl Shape {
+    /// For hashes that have only their top `hash_bits` set.
+    pub(super) const fn new(hash_bits: u32, payload_bits: u32) -> Self {
+        Self { root_depth: (hash_bits + payload_bits).saturating_sub(64), key_mask: u64::MAX << payload_bits }
+    }
+}
+
 pub(super) struct Slots {
     /// Declared first, so that it frees what was retired while the directory's store still exists.
     collector: OnceBox<Collector>,
@@ -46,21 +61,14 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    /// Slots for hashes that have only their top `hash_bits` set.
-    pub(super) fn new(hash_bits: u32, payload_bits: u32) -> Self {
-        let (root_depth, key_mask) = Self::shape(hash_bits, payload_bits);
-        Self { collector: OnceBox::default(), directory: Directory::new(root_depth, key_mask) }
+    pub(super) fn new(shape: Shape) -> Self {
+        Self { collector: OnceBox::default(), directory: Directory::new(shape) }
     }
 
     /// Like [`Slots::new`], on the same memory.
-    pub(super) fn reset(&mut self, hash_bits: u32, payload_bits: u32) {
-        let (root_depth, key_mask) = Self::shape(hash_bits, payload_bits);
+    pub(super) fn reset(&mut self, shape: Shape) {
         self.collector = OnceBox::default();
-        self.directory.reset(root_depth, key_mask);
-    }
-
-    fn shape(hash_bits: u32, payload_bits: u32) -> (u32, u64) {
-        ((hash_bits + payload_bits).saturating_sub(64), u64::MAX << payload_bits)
+        self.directory.reset(shape);
     }
 
     pub(super) fn handle(&self) -> Handle<'_> {
@@ -96,6 +104,8 @@ impl Handle<'_> {
 }
 
 /// Keeps every segment that it finds alive: by an epoch guard, or by being the only user.
+///
+/// Its methods take the table's [`Shape`], which some callers know as a constant.
 pub(super) struct Pin<'h> {
     directory: &'h Directory,
     floor: Floor<'h>,
@@ -103,121 +113,124 @@ pub(super) struct Pin<'h> {
 }
 
 impl Pin<'_> {
+    /// Lets the table reuse what it has outgrown, and returns its size.
+    pub(super) fn repin(&mut self) -> usize {
+        self.guard.iter_mut().for_each(Guard::repin);
+        self.directory.bytes()
+    }
+
     #[inline(always)]
     pub(super) fn prefetch(&self, hash: u64) {
         let place = self.directory.find(self.floor, hash);
         if place.is_live() {
-            prefetch(place.segment.start().wrapping_add(place.segment.home(hash << place.depth)));
+            let home = place.segment.start().wrapping_add(place.segment.home(hash << place.depth));
+            prefetch(home);
+            prefetch(home.wrapping_add(7));
         }
     }
 
     /// The first payload under `hash` that `is_wanted`.
-    #[inline]
-    pub(super) fn get(&self, hash: u64, mut is_wanted: impl FnMut(u64) -> bool) -> Option<u64> {
+    #[inline(always)]
+    pub(super) fn get(&self, Shape { root_depth, key_mask }: Shape, hash: u64, mut is_wanted: impl FnMut(u64) -> bool) -> Option<u64> {
         let place = self.directory.find(self.floor, hash);
         if place.is_vacant() {
             return None;
         }
         // SAFETY: found under this pin. A sealed segment stays current until it is replaced.
         let slots = unsafe { place.segment.slots() };
-        let (key, key_mask) = (hash << self.directory.root_depth, self.directory.key_mask);
-        let home = place.segment.home(hash << place.depth);
-        (home..home + slots.len())
-            .map(|index| slots[index & (slots.len() - 1)].load(Ordering::Acquire))
-            .take_while(|&word| word != 0)
-            .find(|&word| word & key_mask == key && is_wanted(word & !key_mask))
-            .map(|word| word & !key_mask)
+        let (key, home) = (hash << root_depth, place.segment.home(hash << place.depth));
+        for index in home..home + slots.len() {
+            match slots[index & (slots.len() - 1)].load(Ordering::Acquire) {
+                0 => break,
+                word if word & key_mask == key && is_wanted(word & !key_mask) => return Some(word & !key_mask),
+                _ => {}
+            }
+        }
+        None
     }
 
     /// Stores `payload` under `hash`, in the slot whose payload `judge` says to replace, or if it
-    /// finds only other keys and `INSERT` is set, in an empty one. An offer may be repeated, so
-    /// `judge` must keep `payload` itself and everything better.
+    /// finds only other keys, in an empty one. An offer may be repeated, so `judge` must keep
+    /// `payload` itself and everything better.
     #[inline(always)]
-    pub(super) fn offer<const INSERT: bool>(
-        &mut self,
-        hash: u64,
-        payload: u64,
-        mut judge: impl FnMut(u64) -> Verdict,
-    ) -> Write<u64> {
-        let mut result = Write::Lost;
+    pub(super) fn offer(&mut self, shape: Shape, hash: u64, payload: u64, mut judge: impl FnMut(u64) -> Verdict) -> Write<u64> {
+        match self.try_offer(shape, hash, payload, &mut judge) {
+            Ok(write) => write,
+            Err(unsettled) => self.offer_again(shape, hash, payload, unsettled, judge),
+        }
+    }
+
+    #[cold]
+    fn offer_again(&mut self, shape: Shape, hash: u64, payload: u64, mut first: Write<u64>, mut judge: impl FnMut(u64) -> Verdict) -> Write<u64> {
         loop {
-            let place = self.directory.find(self.floor, hash);
-            if place.is_live()
-                && let Some(write) = self.probe::<INSERT>(place, hash, payload, &mut judge)
-            {
-                if result == Write::Lost {
-                    result = write;
-                }
-                if write == Write::Lost || self.guard.is_none() || place.is_still_live() {
-                    return result;
-                }
-            } else {
-                // SAFETY: found under this pin.
-                unsafe { self.directory.make_room(place, hash, self.guard.as_ref()) };
-                self.floor = self.directory.floor();
+            let attempt = self.try_offer(shape, hash, payload, &mut judge);
+            if let (Write::Lost, Ok(write) | Err(write)) = (first, attempt) {
+                first = write;
+            }
+            if attempt.is_ok() {
+                return first;
             }
         }
     }
 
-    /// One offer to one segment; `None` if that is too full.
+    /// An error says that the offer must be repeated, and what it has done so far.
     #[inline(always)]
-    fn probe<const INSERT: bool>(
-        &self,
-        place: Place<'_>,
-        hash: u64,
-        payload: u64,
-        judge: &mut impl FnMut(u64) -> Verdict,
-    ) -> Option<Write<u64>> {
-        // SAFETY: found under this pin.
-        let slots = unsafe { place.segment.slots() };
-        let (key, key_mask) = (hash << self.directory.root_depth, self.directory.key_mask);
-        let access = if self.guard.is_some() { Access::Shared } else { Access::Exclusive };
-        let home = place.segment.home(hash << place.depth);
-        let mut distance = 0;
-        while distance < slots.len() {
-            let slot = &slots[(home + distance) & (slots.len() - 1)];
-            let word = slot.load(Ordering::Acquire);
-            let write = if word == 0 {
-                if !INSERT {
-                    return Some(Write::Lost);
-                }
-                if distance >= SHORT_PROBE && is_crowded(slots, distance, place.depth) {
-                    return None;
-                }
-                Write::Inserted
-            } else {
-                let found = word & !key_mask;
-                match if word & key_mask == key { judge(found) } else { Verdict::OtherKey } {
-                    Verdict::OtherKey => {
-                        distance += 1;
-                        continue;
+    fn try_offer(&mut self, shape: Shape, hash: u64, payload: u64, judge: &mut impl FnMut(u64) -> Verdict) -> Result<Write<u64>, Write<u64>> {
+        let place = self.directory.find(self.floor, hash);
+        if place.is_live() {
+            // SAFETY: found under this pin.
+            let slots = unsafe { place.segment.slots() };
+            let (key, home) = (hash << shape.root_depth, place.segment.home(hash << place.depth));
+            let mut distance = 0;
+            loop {
+                let slot = &slots[(home + distance) & (slots.len() - 1)];
+                let word = slot.load(Ordering::Acquire);
+                let write = if word == 0 {
+                    if distance >= SHORT_PROBE && is_crowded(slots, distance, place.depth) {
+                        break;
                     }
-                    Verdict::Keep => return Some(Write::Lost),
-                    Verdict::Replace => Write::Replaced(found),
+                    Write::Inserted
+                } else {
+                    let found = word & !shape.key_mask;
+                    match if word & shape.key_mask == key { judge(found) } else { Verdict::OtherKey } {
+                        Verdict::OtherKey if distance == slots.len() - 1 => break,
+                        Verdict::OtherKey => {
+                            distance += 1;
+                            continue;
+                        }
+                        Verdict::Keep => return Ok(Write::Lost),
+                        Verdict::Replace => Write::Replaced(found),
+                    }
+                };
+                if self.guard.is_none() {
+                    slot.store(key | payload, Ordering::Relaxed);
+                    return Ok(write);
                 }
-            };
-            if access.replace(slot, word, key | payload, Ordering::SeqCst) {
-                return Some(write);
+                if slot.compare_exchange(word, key | payload, Ordering::SeqCst, Ordering::Relaxed).is_ok() {
+                    return if place.is_still_live() { Ok(write) } else { Err(write) };
+                }
             }
         }
-        (!INSERT).then_some(Write::Lost)
+        // SAFETY: found under this pin.
+        self.floor = unsafe { self.directory.make_room(place, hash, self.guard.as_ref()) };
+        Err(Write::Lost)
     }
 }
 
 /// Probes below this length never make a segment grow.
-const SHORT_PROBE: usize = if MODEL { usize::MAX } else { 16 };
+const SHORT_PROBE: usize = if MODEL { usize::MAX } else { 6 };
 
 /// Judges fullness by the length of a probe, so that inserts share no counter.
-#[inline]
+#[cold]
+#[inline(never)]
 fn is_crowded(slots: &[AtomicU64], distance: usize, depth: u32) -> bool {
-    // Small tables trade memory for short probes. Large ones fill to about four fifths.
-    let longest = match (slots.len() < 1 << FULL, depth) {
-        (true, _) => SHORT_PROBE,
-        (false, ..6) => 48,
-        (false, _) => 160,
+    // Small tables trade memory for short probes. Large ones fill to about three quarters.
+    let (longest, eighths) = match (slots.len() < 1 << FULL, depth) {
+        (true, _) => (SHORT_PROBE, 3),
+        (false, ..7) => (32, 4),
+        (false, _) => (128, 5),
     };
     // Keys with equal hashes make long probes in an empty segment, and growth would not help.
-    let sample = || slots.iter().step_by(slots.len().div_ceil(64));
-    distance >= longest
-        && sample().filter(|slot| slot.load(Ordering::Relaxed) != 0).count() * 2 > sample().len()
+    let sample = || slots.iter().take(128);
+    distance >= longest && sample().filter(|slot| slot.load(Ordering::Relaxed) != 0).count() * 8 > sample().len() * eighths
 }

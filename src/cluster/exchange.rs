@@ -20,7 +20,8 @@ use crate::error::Error;
 use crate::memory::Id;
 use crate::outcome::Limit;
 use crate::search::driver::{Driver, Lineup};
-use crate::search::expand::{Candidate, SUCCESSORS_PER_LOOK};
+use crate::search::admit::Candidate;
+use crate::search::step::SUCCESSORS_PER_LOOK;
 use crate::search::round::Incumbent;
 use crate::search::rules::Score;
 
@@ -149,7 +150,7 @@ impl<'t> Exchange<'t> {
     fn send<D: Domain>(&mut self, driver: &mut Driver<'_, D>) {
         for worker in driver.engine.parts().workers {
             for (rank, message) in
-                worker.outbox.drain(..).filter(|(_, message)| !message.is_empty())
+                worker.desk.outbox.drain(..).filter(|(_, message)| !message.is_empty())
             {
                 self.counts.sent += 1;
                 self.traffic.messages += 1;
@@ -188,10 +189,10 @@ impl<'t> Exchange<'t> {
                 }
                 let parent =
                     Id::tag(self.links.len() - 1).expect("the search stops before tags run out");
-                active.worker.candidates.push(Candidate { state, g, h, parent });
+                active.worker.desk.candidates.push(Candidate { state, g, h, parent });
                 self.traffic.states += 1;
                 if message.is_empty() || self.traffic.states.is_multiple_of(SUCCESSORS_PER_LOOK) {
-                    active.admit_here();
+                    active.step(0);
                 }
             }
         });

@@ -7,7 +7,7 @@ use crate::cost::Cost;
 use crate::domain::{Domain, Node, Scratch};
 use crate::error::Error;
 use crate::random::{Random, mix};
-use crate::search::expand::Candidate;
+use crate::search::admit::Candidate;
 use crate::search::round::Outbox;
 
 /// Features beyond this many share their keys.

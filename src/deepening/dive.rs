@@ -1,13 +1,15 @@
 //! The depth-first search below one entry of the frontier.
 
 use super::path::DivePath;
-use crate::cost::{Cost, add_valid};
+use crate::cost::{Cost, add_valid, least};
 use crate::domain::{Domain, Node, Scratch, Successors};
 use crate::error::{Error, UserError};
-use crate::search::expand::{SUCCESSORS_PER_LOOK, push_if};
+use crate::memory::{Appender, Id};
+use crate::search::frontier::Entry;
 use crate::search::round::Round;
-use crate::search::visited::Entry;
-use crate::search::worker::{Active, Held};
+use crate::search::step::{SUCCESSORS_PER_LOOK, Step};
+use crate::search::visited::Visited;
+use crate::search::worker::Claimed;
 
 /// The closed table is asked only this near to a root. Further down a hit is rare, and a miss
 /// costs as much as several expansions.
@@ -27,59 +29,65 @@ struct Pending<S, C> {
 /// What a dive has left unexplored.
 #[derive(Clone, Copy)]
 struct Beyond<C> {
-    /// The least g + h over the threshold, by its rank.
-    least: (u128, C),
-    has_any: bool,
+    /// The least g + h over the threshold.
+    least: Option<C>,
+    /// Ranks that pass the limit by less than this would lower that.
+    margin: u64,
     /// Whether there was a path that an overestimating h kept under the threshold, but that
     /// passed the cost limit.
     is_capped: bool,
 }
 
 impl<C: Cost> Beyond<C> {
-    const NOTHING: Self = Self { least: (u128::MAX, C::ZERO), has_any: false, is_capped: false };
+    const NOTHING: Self = Self { least: None, margin: u64::MAX, is_capped: false };
 
     /// Whether a state is within `limit`. If not, it is noted.
     #[inline(always)]
     fn admits(&mut self, f: C, limit: u128) -> bool {
-        let rank = f.rank();
-        let is_over = rank > limit;
-        if is_over & (rank <= self.least.0) & (!self.has_any | (rank < self.least.0)) {
-            (self.least, self.has_any) = ((rank, f), true);
+        // The least seldom changes, so this one branch is predicted well. It is taken for any rank
+        // that has more than 64 bits.
+        let (rank, over) = (f.rank(), (f.rank() as u64).wrapping_sub(limit as u64).wrapping_sub(1));
+        if over < self.margin || rank > u64::MAX.into() {
+            self.note(f, limit);
         }
-        !is_over
+        rank <= limit
+    }
+
+    #[cold]
+    fn note(&mut self, f: C, limit: u128) {
+        self.least = least(self.least, Some(f).filter(|f| f.rank() > limit));
+        self.set_margin(limit);
+    }
+
+    /// Called whenever the limit may have changed.
+    fn set_margin(&mut self, limit: u128) {
+        self.margin = self.least.map_or(u64::MAX, |least| (least.rank().saturating_sub(limit).saturating_sub(1)).try_into().unwrap_or(u64::MAX));
     }
 }
 
+/// A dive from the one entry in its worker's batch.
 pub(crate) struct Dive<S, C> {
-    root: Option<Entry<S, C>>,
+    /// The parent of its root, while it is under way.
+    above: Option<Id>,
     path: DivePath<S, C>,
     pending: Vec<Pending<S, C>>,
     beyond: Beyond<C>,
-    /// The worker's expansions when the dive began.
-    began_at: u64,
+    /// Whether other workers are idle, and this one has nothing else for them.
+    pub(crate) is_wanted_by_others: bool,
     splits: u32,
 }
 
 impl<S, C: Cost> Dive<S, C> {
     fn new() -> Self {
         let (path, pending) = (DivePath::default(), Vec::new());
-        Self { root: None, path, pending, beyond: Beyond::NOTHING, began_at: 0, splits: 0 }
+        Self { above: None, path, pending, beyond: Beyond::NOTHING, is_wanted_by_others: false, splits: 0 }
     }
 
-    pub(crate) fn is_active(&self) -> bool {
-        self.root.is_some()
-    }
-
-    pub(crate) fn root(&self) -> Option<&Entry<S, C>> {
-        self.root.as_ref()
-    }
-
-    /// Forgets the dive, and gives back its root.
-    pub(crate) fn abandon(&mut self) -> Option<Entry<S, C>> {
+    /// Forgets all that was done below the root.
+    pub(crate) fn abandon(&mut self) {
         self.path.truncate(0);
         self.pending.clear();
-        self.beyond = Beyond::NOTHING;
-        self.root.take()
+        (self.above, self.beyond, self.is_wanted_by_others) = (None, Beyond::NOTHING, false);
     }
 
     /// Its memory, if each state owns `owned` bytes.
@@ -89,9 +97,9 @@ impl<S, C: Cost> Dive<S, C> {
     }
 }
 
-struct Sink<'s, 'a, D: Domain> {
-    active: &'s mut Active<'a, D>,
-    pending: &'s mut Vec<Pending<D::State, D::Cost>>,
+struct Sink<'s, 'a, D: Domain, V: Visited<D, D::State, D::Cost>> {
+    step: Step<'s, 'a, D, V>,
+    pending: Appender<'s, Pending<D::State, D::Cost>>,
     beyond: &'s mut Beyond<D::Cost>,
     parent: Option<&'s D::State>,
     g: D::Cost,
@@ -101,38 +109,37 @@ struct Sink<'s, 'a, D: Domain> {
     is_stopped: bool,
 }
 
-impl<D: Domain> Successors<D::State, D::Cost> for Sink<'_, '_, D> {
+impl<D: Domain, V: Visited<D, D::State, D::Cost>> Successors<D::State, D::Cost> for Sink<'_, '_, D, V> {
     #[inline(always)]
     fn push_with(&mut self, state: D::State, cost: D::Cost, h: Option<D::Cost>) {
         self.count += 1;
         if self.count.is_multiple_of(SUCCESSORS_PER_LOOK) {
-            let pending = self.pending.capacity() * size_of::<Pending<D::State, D::Cost>>();
-            self.is_stopped = self.is_stopped || self.active.must_interrupt(self.count, pending);
+            std::hint::cold_path();
+            let pending = self.pending.with(|pending| size_of_val(&pending[..]));
+            self.is_stopped = self.is_stopped || self.step.lend().must_interrupt(self.count, pending);
             if self.is_stopped {
-                self.pending.clear();
+                self.pending.with(Vec::clear);
             }
         }
-        let (worker, round) = (&mut *self.active.worker, self.active.round);
+        let (desk, round) = (&mut *self.step.desk, self.step.round);
         let Some(g) = add_valid(self.g, cost) else {
-            return worker.faults.refuse(cost, Error::InvalidCost, &round.crew);
+            return desk.faults.refuse(cost, Error::InvalidCost, &round.crew);
         };
         if h.is_none() && self.parent == Some(&state) {
             return;
         }
-        let Some((h, f)) = worker.faults.rate(round, &mut worker.heuristic_scratch, &state, g, h)
-        else {
-            return;
-        };
+        let Some((h, f)) = desk.faults.rate(round, round.domain, &mut desk.heuristic_scratch, &state, g, h) else { return };
         if !round.domain.heuristic_is_admissible() && g.rank() > round.rules.cap {
             self.beyond.is_capped = true;
             return;
         }
         let is_within = self.beyond.admits(f.unwrap_or(g), self.limit);
-        push_if(self.pending, Pending { state, g, h, depth: self.depth }, is_within);
+        self.pending.push_if(Pending { state, g, h, depth: self.depth }, is_within);
     }
 
+    #[inline(always)]
     fn fail(&mut self, error: impl Into<UserError>) {
-        self.active.worker.faults.fail(error.into(), &self.active.round.crew);
+        self.step.desk.faults.fail(error.into(), &self.step.round.crew);
         self.is_stopped = true;
     }
 
@@ -142,166 +149,144 @@ impl<D: Domain> Successors<D::State, D::Cost> for Sink<'_, '_, D> {
     }
 }
 
-impl<D: Domain> Active<'_, D> {
-    /// Goes on diving until the worker has `until` expansions or a dive ends. Returns whether
-    /// there is more to do in this step.
-    pub(crate) fn dive(&mut self, threshold: u128, until: u64, scratch: &mut Scratch) -> bool {
-        self.refresh();
-        self.begin_dive();
-        let Some(mut dive) = self.worker.dive.take_if(|dive| dive.is_active()) else {
-            return self.next_priority().is_some();
-        };
-        let is_whole = self.descend(&mut dive, threshold, until, scratch);
-        if is_whole && dive.pending.is_empty() {
-            let beyond = dive.beyond;
-            if let Some(root) = dive.abandon() {
-                self.requeue(root, beyond, threshold);
-            }
-        }
-        self.worker.dive = Some(dive);
-        if !is_whole {
-            self.worker.surface();
-        }
-        is_whole
-    }
-
-    /// Before a trade: holds a root, and breaks it up if others have nothing to do.
-    pub(crate) fn ready_dive(&mut self) {
-        if self.round.crew.has_idlers()
-            && self.next_priority().is_none()
-            && let Some(dive) = &mut self.worker.dive
-            && dive.splits < MOST_SPLITS
-            && dive.began_at < self.worker.expanded
-            && let Some(root) = dive.abandon()
-        {
-            dive.splits += 1;
-            if let Some(h) = self.own_h(&root) {
-                self.claim(root.with_h(h));
-            }
-        }
-        if self.worker.held.is_empty() {
-            self.begin_dive();
-        }
-    }
-
-    /// The domain's h, where an entry may have a raised one.
-    fn own_h(&mut self, entry: &Entry<D::State, D::Cost>) -> Option<D::Cost> {
-        let (worker, (state, g, _)) = (&mut *self.worker, entry.read(self.round.trail));
-        worker
-            .faults
-            .rate(self.round, &mut worker.heuristic_scratch, state, g, None)
-            .map(|(h, _)| h)
-    }
-
-    /// Takes the next entry as a root, unless a dive is under way.
-    fn begin_dive(&mut self) {
-        if self.worker.dive.get_or_insert_with(|| Box::new(Dive::new())).is_active() {
-            return;
-        }
-        let Some(priority) = self.next_priority() else { return };
-        let mut root = None;
-        self.worker.queue.pop_run(1, |entry| root = Some(entry));
-        let Some((h, root)) = root.and_then(|root| Some((self.own_h(&root)?, root))) else {
-            return;
-        };
-        let (worker, (state, g, _)) = (&mut *self.worker, root.read(self.round.trail));
-        if self.round.rules.bound(g, root.h()).rank() > self.round.rules.cap {
-            return worker.shelf.push(root);
-        }
-        let Some(dive) = &mut worker.dive else { return };
-        dive.pending.push(Pending { state: state.clone(), g, h, depth: 0 });
-        (dive.root, dive.began_at, worker.held_priority) = (Some(root), worker.expanded, priority);
-    }
-
-    /// Returns false if an expansion was broken off, which spoils the dive.
+impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
+    /// Whether the work in hand is to be expanded best-first: it is left from before the first
+    /// dive, or is a root that is being broken up.
     #[inline(always)]
-    fn descend(
-        &mut self,
-        dive: &mut Dive<D::State, D::Cost>,
-        threshold: u128,
-        until: u64,
-        scratch: &mut Scratch,
-    ) -> bool {
-        let Round { domain, trail, ref rules, .. } = *self.round;
-        let Some((_, _, above)) = dive.root.as_ref().map(|root| root.read(trail)) else {
-            return true;
-        };
-        let state_above = trail.get(above).map(|record| &record.state);
-        let limit = if rules.is_admissible {
-            threshold.min(self.scope.worst).min(rules.cap)
-        } else {
-            threshold
-        };
+    pub(crate) fn is_expanding(&self) -> bool {
+        let is_diving = self.desk.dive.as_ref().is_some_and(|dive| dive.above.is_some());
+        self.desk.unfinished.is_some() || !(is_diving || self.lane.batch.is_empty())
+    }
 
-        while self.worker.expanded < until
-            && let Some(Pending { state, g, h, depth }) = dive.pending.pop()
-        {
+    /// Goes on diving for about `visits` states. Returns whether there may be more to do in this step.
+    #[inline(never)]
+    pub(crate) fn dive(mut self, threshold: u128, mut visits: u64, scratch: &mut Scratch) -> bool {
+        self.refresh();
+        let mut dive = self.desk.dive.take().unwrap_or_else(|| Box::new(Dive::new()));
+        let has_more = loop {
+            if dive.above.is_some() && dive.is_wanted_by_others && dive.splits < MOST_SPLITS {
+                dive.splits += 1;
+                dive.abandon();
+                self.restore_h();
+                break true;
+            }
+            if visits == 0 {
+                break true;
+            }
+            if dive.above.is_none() && !self.begin(&mut dive) {
+                break false;
+            }
+            let has_more = self.descend(&mut dive, threshold, &mut visits, scratch);
+            if dive.above.is_some() && dive.pending.is_empty() && !self.lane.batch.is_empty() {
+                self.requeue(dive.beyond, threshold);
+            }
+            if self.lane.batch.is_empty() {
+                dive.abandon();
+            }
+            if !has_more {
+                break false;
+            }
+        };
+        self.desk.dive = Some(dive);
+        has_more
+    }
+
+    /// The domain's h for the root, whose entry may have a raised one. Drops a dead end.
+    fn own_h(&mut self) -> Option<D::Cost> {
+        let (state, g, _) = self.lane.batch.last()?.read(self.round.trail);
+        let rated = self.desk.faults.rate(self.round, self.round.domain, &mut self.desk.heuristic_scratch, state, g, None);
+        self.lane.batch.truncate(usize::from(rated.is_some()));
+        rated.map(|(h, _)| h)
+    }
+
+    fn restore_h(&mut self) {
+        if let Some(h) = self.own_h() {
+            self.lane.batch[0].set_h(h);
+        }
+    }
+
+    /// Takes the next entry as a root. Returns whether there was one to take.
+    fn begin(&mut self, dive: &mut Dive<D::State, D::Cost>) -> bool {
+        self.lane.queue.tidy();
+        let Some(priority) = self.next_priority() else { return false };
+        self.desk.priority = priority;
+        self.lane.queue.pop_rank(1, &mut self.lane.batch);
+        if self.desk.scope.is_narrow {
+            self.desk.owned.count::<D::State>(-self.lane.sift(self.round.trail, &self.round.rules, self.desk.scope).cast_signed());
+        }
+        if let Some(h) = self.own_h() {
+            let (state, g, parent) = self.lane.batch[0].read(self.round.trail);
+            dive.pending.push(Pending { state: state.clone(), g, h, depth: 0 });
+            dive.above = Some(parent);
+        }
+        true
+    }
+
+    /// Uses up at least one visit. Returns whether there may be more to do in this step.
+    #[inline(always)]
+    fn descend(&mut self, dive: &mut Dive<D::State, D::Cost>, threshold: u128, visits: &mut u64, scratch: &mut Scratch) -> bool {
+        let Round { domain, trail, ref rules, .. } = *self.round;
+        let above = dive.above.unwrap_or(Id::NONE);
+        let state_above = trail.get(above).map(|record| &record.state);
+        let limit = if rules.is_admissible { threshold.min(self.desk.scope.worst).min(rules.cap) } else { threshold };
+
+        dive.beyond.set_margin(limit);
+
+        while *visits > 0 {
+            *visits -= 1;
+            if self.desk.expanded >= self.desk.pace.quota_end || self.round.is_cancelled() {
+                return false;
+            }
+            let Some(Pending { state, g, h, depth }) = dive.pending.pop() else { break };
             // The limit may have fallen since this was put aside.
             if !dive.beyond.admits(g.checked_add(h).unwrap_or(g), limit) {
                 continue;
             }
-            let key = self.tables.key(domain, &state);
-            if depth <= PRUNING_DEPTH && self.tables.pin(domain).is_closed(trail, key, &state, g) {
+            let key = self.table.key(domain, &state);
+            if depth <= PRUNING_DEPTH && self.table.is_closed(trail, key, &state, g) {
                 continue;
             }
             dive.path.truncate(depth as usize);
             if !dive.path.push(key, state, g) {
                 continue;
             }
-            if self.worker.is_closer(h) {
-                let id = dive.path.record(trail, &mut self.worker.pen, above);
-                self.worker.closest = Some(Held { id, h });
+            if self.desk.is_closer(h) {
+                self.desk.closest = Some(Claimed { id: dive.path.record(trail, &mut self.desk.pen, above), h });
             }
             let [before @ .., frame] = dive.path.frames() else { continue };
             if self.is_goal(&frame.state) {
-                let goal = dive.path.record(trail, &mut self.worker.pen, above);
-                self.report_goal(goal);
-                break;
+                let goal = dive.path.record(trail, &mut self.desk.pen, above);
+                self.lend().report_goal(goal);
+                return false;
             }
 
             let parent = before.last().map(|frame| &frame.state).or(state_above);
-            let (pending, beyond, depth) = (&mut dive.pending, &mut dive.beyond, depth + 1);
-            let mut sink = Sink {
-                active: self,
-                pending,
-                beyond,
-                parent,
-                g,
-                depth,
-                limit,
-                count: 0,
-                is_stopped: false,
-            };
-            domain.for_each_successor(
-                Node { state: &frame.state, parent, heuristic: h, scratch },
-                &mut sink,
-            );
+            let (pending, beyond, depth) = (Appender::new(&mut dive.pending), &mut dive.beyond, depth + 1);
+            let mut sink = Sink { step: self.lend(), pending, beyond, parent, g, depth, limit, count: 0, is_stopped: false };
+            domain.for_each_successor(Node { state: &frame.state, parent, heuristic: h, scratch }, &mut sink);
             let Sink { count, is_stopped, .. } = sink;
-            self.worker.generated += count;
+            self.desk.generated += count;
             if is_stopped {
+                self.lane.batch.drain(..).for_each(|root| self.lane.queue.push(self.desk.priority, root));
                 return false;
             }
-            self.worker.expanded += 1;
+            self.desk.expanded += 1;
         }
         true
     }
 
     /// Queues the root of a finished dive for the iteration that will reach further below it.
-    fn requeue(
-        &mut self,
-        root: Entry<D::State, D::Cost>,
-        beyond: Beyond<D::Cost>,
-        threshold: u128,
-    ) {
-        let (worker, g) = (&mut *self.worker, root.read(self.round.trail).1);
-        let (rank, f) = beyond.least;
-        if beyond.has_any && self.round.rules.bound(g, f.minus(g)).rank() <= self.scope.worst {
-            let coarse = worker.tuning.coarsen(rank).max(rank.min(threshold.saturating_add(1)));
-            worker.queue.push(worker.tuning.priority(coarse, f.minus(g)), root.with_h(f.minus(g)));
-        } else if beyond.is_capped {
-            worker.shelf.push(root);
-        } else if let Entry::Loose { .. } = root {
-            worker.owned.count::<D::State>(-1);
+    fn requeue(&mut self, beyond: Beyond<D::Cost>, threshold: u128) {
+        let Some(mut root) = self.lane.batch.pop() else { return };
+        let (g, order) = (root.read(self.round.trail).1, self.desk.tuning.order);
+        match beyond.least.filter(|&f| self.round.rules.bound(g, f.minus(g)).rank() <= self.desk.scope.worst) {
+            Some(f) => {
+                root.set_h(f.minus(g));
+                let rank = order.coarsen(f.rank()).max(f.rank().min(threshold.saturating_add(1)));
+                self.lane.queue.push(order.priority(rank, root.h()), root);
+            }
+            None if beyond.is_capped => self.lane.shelf.push(root),
+            None => self.desk.owned.count::<D::State>(-isize::from(V::Entry::OWNS_STATE)),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use std::ptr::{self, NonNull};
 
 use super::{Ladder, prefetch};
-use crate::sync::{MODEL, Published};
+use crate::sync::{AtomicBool, MODEL, Ordering, Published};
 
 const PAGE_LEN: u32 = if MODEL { 4 } else { 256 };
 
@@ -47,9 +47,11 @@ impl Id {
     }
 }
 
-#[repr(C, align(64))]
+#[repr(C)]
 struct Page<T> {
     records: [MaybeUninit<Published<T>>; PAGE_LEN as usize],
+    /// One for each record, and the only thing about it that changes.
+    is_retired: [AtomicBool; PAGE_LEN as usize],
     /// Written by the page's cursor, and read only with exclusive access to the arena.
     len: u32,
 }
@@ -109,7 +111,8 @@ impl<T> Arena<T> {
             self.turn_page(cursor);
         }
         let page = cursor.page.as_ptr();
-        let id = Id(NonZeroU32::MIN.saturating_add(cursor.base + cursor.len));
+        // SAFETY: `turn_page` keeps the sum below the first tag, so it does not wrap to 0.
+        let id = Id(unsafe { NonZeroU32::new_unchecked(cursor.base + cursor.len + 1) });
         // SAFETY: only this cursor writes to the page, and the place is in it and vacant. A record
         // that is taken back was never shared, and `publish` cannot keep its reference.
         unsafe {
@@ -136,7 +139,10 @@ impl<T> Arena<T> {
     fn turn_page(&self, cursor: &mut Cursor<T>) {
         let (index, page) = self.pages.claim();
         // SAFETY: the page is ours alone.
-        unsafe { (&raw mut (*page.as_ptr()).len).write(0) };
+        unsafe {
+ (&raw mut (*page.as_ptr()).len).write(0);
+ (&raw mut (*page.as_ptr()).is_retired).write(std::array::from_fn(|_| AtomicBool::new(false)));
+ }
         assert!(index + 1 < (Id::FIRST_TAG / PAGE_LEN) as usize, "more than 3 × 2^30 records");
         *cursor = Cursor { page, base: index as u32 * PAGE_LEN, len: 0 };
     }
@@ -153,6 +159,36 @@ impl<T> Arena<T> {
         if let Some(place) = self.place(id) {
             prefetch(place);
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_with_flag(&self, id: Id) {
+        self.prefetch(id);
+        prefetch(self.flag(id));
+    }
+
+    /// Retires a record, and returns it unless it was retired before. Two threads that race may
+    /// both get it.
+    #[inline(always)]
+    pub(crate) fn retire(&self, id: Id) -> Option<&T> {
+        let (record, flag) = (&self[id], self.flag(id));
+        (!flag.load(Ordering::Relaxed)).then(|| {
+            flag.store(true, Ordering::Relaxed);
+            record
+        })
+    }
+
+    #[inline]
+    pub(crate) fn is_retired(&self, id: Id) -> bool {
+        self.flag(id).load(Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    fn flag(&self, id: Id) -> &AtomicBool {
+        assert!(id.bits() < Id::FIRST_TAG, "the id names a record");
+        let index = id.bits() - 1;
+        // SAFETY: by the rules above its page was claimed before, and so has its flags.
+        unsafe { &(*self.pages.place((index / PAGE_LEN) as usize)).is_retired[(index % PAGE_LEN) as usize] }
     }
 
     #[inline(always)]
@@ -183,13 +219,12 @@ impl<T> Arena<T> {
         self.pages.len() * size_of::<Page<T>>()
     }
 
-    pub(crate) fn iter(&mut self) -> impl Iterator<Item = (Id, &T)> {
-        (0..self.pages.len()).flat_map(|page| {
-            let ids =
-                (page as u32 * PAGE_LEN..).map(|index| Id(NonZeroU32::MIN.saturating_add(index)));
-            // SAFETY: the records are initialised, and nobody appends while `self` is borrowed.
-            ids.zip(unsafe { &*self.records(page) }.iter().map(Published::get))
-        })
+    /// The ids of all records so far.
+    pub(crate) fn ids(&mut self) -> impl Iterator<Item = Id> + use<T> {
+        // SAFETY: the pages were claimed, and nobody appends while `self` is borrowed.
+        let lens: Vec<u32> = (0..self.pages.len()).map(|page| unsafe { self.records(page) }.len() as u32).collect();
+        let indices = (0..).zip(lens).flat_map(|(page, len)| page * PAGE_LEN..page * PAGE_LEN + len);
+        indices.map(|index| Id(NonZeroU32::MIN.saturating_add(index)))
     }
 
     /// Drops the records and keeps their memory.

@@ -1,10 +1,12 @@
 //! Memory for the table and the queue: large regions, and lock-free ways to hand them out.
 
+mod appender;
 mod arena;
 mod ladder;
 mod once_box;
 mod region;
 
+pub(crate) use appender::Appender;
 pub(crate) use arena::{Arena, Cursor, Id};
 pub(crate) use ladder::Ladder;
 pub(crate) use once_box::OnceBox;

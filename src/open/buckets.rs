@@ -56,21 +56,24 @@ pub(super) struct Buckets<T> {
     /// The first bucket of each chain; a power of two of them.
     chains: Vec<u32>,
     free: u32,
-    /// The buckets that are not empty.
+    /// The buckets that are in use.
     order: BinaryHeap<Reverse<Ticket>>,
     pool: Pool<T>,
     len: usize,
+    /// Where a single item is popped to; otherwise empty.
+    tray: Vec<T>,
 }
 
 impl<T> Default for Buckets<T> {
     fn default() -> Self {
         Self {
             buckets: Vec::with_capacity(16),
-            chains: vec![NONE; 128],
+            chains: vec![NONE; 64],
             free: NONE,
             order: BinaryHeap::with_capacity(16),
             pool: Pool::default(),
             len: 0,
+            tray: Vec::new(),
         }
     }
 }
@@ -106,24 +109,41 @@ impl<T> Buckets<T> {
         self.len += 1;
     }
 
-    /// Passes on up to `most` items of the best priority, newest first, and returns how many.
+    /// Moves up to `most` items of the best priority to `items`, and returns how many. Their bucket
+    /// stays, since it is often refilled at once, so [`tidy`](Self::tidy) must come before `best`.
     #[inline(always)]
-    pub(super) fn pop_run(&mut self, most: usize, mut take: impl FnMut(T)) -> usize {
-        let Some(&Reverse(Ticket(priority, index))) = self.order.peek() else { return 0 };
-        let items = &mut self.buckets[index as usize].items;
-        let mut count = 0;
+    pub(super) fn pop_into(&mut self, most: usize, items: &mut Vec<T>) -> usize {
+        let Some(&Reverse(Ticket(_, index))) = self.order.peek() else { return 0 };
         // SAFETY: see the type.
-        while count < most
-            && let Some(item) = unsafe { items.pop(&mut self.pool) }
+        let count = unsafe { self.buckets[index as usize].items.pop_into(&mut self.pool, most, items) };
+        self.len -= count;
+        count
+    }
+
+    /// False if the best bucket is empty and the rank has no other, as far as a glance tells.
+    #[inline(always)]
+    pub(super) fn may_have_more_of_best_rank(&self) -> bool {
+        self.order.peek().is_some_and(|&Reverse(Ticket(priority, index))| priority.has_tie() || !self.buckets[index as usize].items.is_empty())
+    }
+
+    /// The newest item of the best priority.
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<(Priority, T)> {
+        let (priority, mut tray) = (self.best()?, std::mem::take(&mut self.tray));
+        self.pop_into(1, &mut tray);
+        self.tidy();
+        self.tray = tray;
+        Some((priority, self.tray.pop()?))
+    }
+
+    /// Closes empty buckets until the best has an item.
+    #[inline(always)]
+    pub(super) fn tidy(&mut self) {
+        while let Some(&Reverse(Ticket(priority, index))) = self.order.peek()
+            && self.buckets[index as usize].items.is_empty()
         {
-            count += 1;
-            self.len -= 1;
-            take(item);
-        }
-        if items.is_empty() {
             self.close_best_bucket(priority, index);
         }
-        count
     }
 
     /// Every priority with its items, the best first and the rest in no order.
@@ -138,7 +158,8 @@ impl<T> Buckets<T> {
     pub(super) fn clear(&mut self) {
         if std::mem::needs_drop::<T>() {
             while !self.order.is_empty() {
-                self.pop_run(usize::MAX, drop);
+                self.pop_into(usize::MAX, &mut Vec::new());
+                self.tidy();
             }
         }
         self.buckets.clear();
@@ -153,11 +174,10 @@ impl<T> Buckets<T> {
     #[inline(always)]
     fn chain(&self, priority: Priority) -> usize {
         let folded = priority.0 as u64 ^ (priority.0 >> 64) as u64;
-        (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - self.chains.len().trailing_zeros()))
-            as usize
+        ((u128::from(folded.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * self.chains.len() as u128) >> 64) as usize
     }
 
-    #[inline(never)]
+    #[cold]
     fn open_bucket(&mut self, priority: Priority) -> u32 {
         let mut index = self.free;
         if let Some(bucket) = self.buckets.get_mut(index as usize) {
@@ -187,8 +207,10 @@ impl<T> Buckets<T> {
         self.buckets[index as usize].next = std::mem::replace(&mut self.chains[chain], index);
     }
 
-    #[inline]
+    #[inline(never)]
     fn close_best_bucket(&mut self, priority: Priority, index: u32) {
+        // SAFETY: see the type.
+        unsafe { self.buckets[index as usize].items.shrink(&mut self.pool) };
         self.order.pop();
         let after = std::mem::replace(&mut self.buckets[index as usize].next, self.free);
         self.free = index;

@@ -55,12 +55,29 @@ impl Priority {
         self.0 >> 16
     }
 
+    #[inline(always)]
+    fn has_tie(self) -> bool {
+        self.0 as u16 != 0
+    }
+
+    /// The last priority whose [hint](Self::hint) is no greater, or a later one.
+    pub(crate) fn last_with_hint(hint: u64) -> Self {
+        match hint {
+            ..0x8000_0000_0000_0000 => Self::new(hint.into(), u16::MAX),
+            u64::MAX => Self::NEVER,
+            _ => Self::new(f64::from_bits(hint << 1 >> 1).next_up() as u128, u16::MAX),
+        }
+    }
+
     /// The rank in one word, for other threads to read: exact below 2⁶³, and a float above.
     #[inline]
     pub(crate) fn hint(self) -> u64 {
         match self.rank() {
             rank if rank < 1 << 63 => rank as u64,
-            rank => 1 << 63 | (rank as f64).to_bits(),
+            rank => {
+ std::hint::cold_path();
+ 1 << 63 | (rank as f64).to_bits()
+ }
         }
     }
 }

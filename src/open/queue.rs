@@ -1,5 +1,6 @@
 //! One thread's part of the multi-queue.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crossbeam_utils::CachePadded;
@@ -95,14 +96,13 @@ impl<T> Queue<T> {
             self.reclaim();
             while self.steal() == Steal::Lost {}
         }
-        let (best, mut item) = (self.buckets.best(), None);
-        self.buckets.pop_run(1, |popped| item = Some(popped));
+        let popped = self.buckets.pop();
         if is_trading {
             self.share();
             self.pops_until_trade = POPS_PER_TRADE;
         }
         self.pops_until_trade = self.pops_until_trade.saturating_sub(1);
-        best.zip(item)
+        popped
     }
 
     /// Publishes the best priority and offers some of the best items. [`pop`](Queue::pop) does this
@@ -110,7 +110,7 @@ impl<T> Queue<T> {
     pub fn share(&mut self) {
         self.reclaim();
         self.publish(self.best());
-        self.offer(4, POPS_PER_TRADE as usize * 2, Priority::NEVER);
+        self.offer(0, 4..=POPS_PER_TRADE as usize * 4, Priority::NEVER);
     }
 
     /// Takes a parcel from another queue if it beats this one's best item. [`pop`](Queue::pop)
@@ -161,10 +161,26 @@ impl<T> Queue<T> {
         }
     }
 
-    /// Passes on up to `most` items of the best priority, newest first, and returns how many.
+    /// Moves up to `most` items of the best rank to `batch`, whose last is then among the newest.
+    /// [`tidy`](Queue::tidy) must come before the next look at the best item.
     #[inline(always)]
-    pub(crate) fn pop_run(&mut self, most: usize, take: impl FnMut(T)) -> usize {
-        self.buckets.pop_run(most, take)
+    pub(crate) fn pop_rank(&mut self, mut most: usize, batch: &mut Vec<T>) {
+        let rank = self.best().map(Priority::rank);
+        loop {
+            most -= self.buckets.pop_into(most, batch);
+            if most == 0 || !self.buckets.may_have_more_of_best_rank() {
+                return;
+            }
+            self.buckets.tidy();
+            if self.best().map(Priority::rank) != rank {
+                return;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn tidy(&mut self) {
+        self.buckets.tidy();
     }
 
     /// Takes back what is on offer, unless it has been stolen.
@@ -187,25 +203,24 @@ impl<T> Queue<T> {
         }
     }
 
-    /// Offers `least` to `most` items below `horizon`, as demand has been, but no more than half
-    /// of all. Returns whether anything is on offer.
-    pub(crate) fn offer(&mut self, least: usize, most: usize, horizon: Priority) -> bool {
+    /// Offers the items below `horizon` that follow the best `spared`: as many of `sizes` as demand
+    /// has been, but no more than half of all. Returns whether anything is on offer.
+    pub(crate) fn offer(&mut self, spared: usize, sizes: RangeInclusive<usize>, horizon: Priority) -> bool {
         let Some(peers) = &mut self.peers else { return false };
-        if !peers.is_offering
-            && let Some(best) = self.buckets.best().filter(|&best| best < horizon)
-        {
-            peers.demand = peers.demand.min(most).max(least);
-            let size = peers.demand.min(self.buckets.len().div_ceil(2));
+        if !peers.is_offering {
+            peers.demand = peers.demand.min(*sizes.end()).max(*sizes.start());
+            let size = peers.demand.min((self.buckets.len() + 1 - spared) / 2) + spared;
             let mut parcel = Parcel::with_capacity(size);
-            while parcel.len() < size
-                && let Some(priority) = self.buckets.best().filter(|&next| next < horizon)
-            {
-                self.buckets.pop_run(size - parcel.len(), |item| parcel.push((priority, item)));
+            while parcel.len() < size && self.buckets.best().is_some_and(|best| best < horizon) {
+                parcel.extend(self.buckets.pop());
             }
-            peers.ports[peers.own].offer(parcel, best.hint());
-            peers.is_offering = true;
-            // One to offer it, and one by whoever takes it.
-            self.shared_writes += 2;
+            parcel.drain(..spared.min(parcel.len())).rev().for_each(|(priority, item)| self.buckets.push(priority, item));
+            if let Some(&(best, _)) = parcel.first() {
+                peers.ports[peers.own].offer(parcel, best.hint());
+                peers.is_offering = true;
+                // One to offer it, and one by whoever takes it.
+                self.shared_writes += 2;
+            }
         }
         peers.is_offering
     }
@@ -261,9 +276,14 @@ impl<T> Queue<T> {
         self.buckets.bytes()
     }
 
+    /// Leaves the other queues, and whatever is on offer.
+    pub(crate) fn unlink(&mut self) {
+        self.peers = None;
+    }
+
     /// Drops the items and the links, and keeps the memory.
     pub(crate) fn clear(&mut self) {
-        self.peers = None;
+        self.unlink();
         self.buckets.clear();
     }
 

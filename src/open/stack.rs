@@ -82,7 +82,7 @@ impl<T> Pool<T> {
     }
 }
 
-/// Last in, first out. Its top chunk is never empty. It does not drop its items.
+/// Last in, first out. Its top chunk is empty only if it is the last. It does not drop its items.
 pub(super) struct Stack<T> {
     top: Option<NonNull<Chunk<T>>>,
     /// Of the top chunk; both are 0 if there is none.
@@ -113,6 +113,7 @@ impl<T> Stack<T> {
         // SAFETY: after growing there is a top chunk, with room at `len`.
         unsafe {
             if self.len == self.capacity {
+                std::hint::cold_path();
                 self.grow(pool);
             }
             Self::items(self.top.unwrap_unchecked()).add(self.len as usize).write(item);
@@ -120,19 +121,28 @@ impl<T> Stack<T> {
         self.len += 1;
     }
 
+    /// Moves up to `most` items of the top chunk to `items`, in their order, and returns how many.
+    ///
     /// # Safety
     /// As for `push`.
     #[inline(always)]
-    pub(super) unsafe fn pop(&mut self, pool: &mut Pool<T>) -> Option<T> {
-        let top = self.top?;
-        self.len -= 1;
-        // SAFETY: the top chunk is not empty, and the item no longer counts as in it.
-        let item = unsafe { Self::items(top).add(self.len as usize).read() };
-        if self.len == 0 {
-            // SAFETY: the chunk is ours, and now empty.
-            unsafe { self.shrink(pool, top) };
+    pub(super) unsafe fn pop_into(&mut self, pool: &mut Pool<T>, most: usize, items: &mut Vec<T>) -> usize {
+        let Some(top) = self.top else { return 0 };
+        let count = most.min(self.len as usize);
+        items.reserve(count);
+        self.len -= count as u32;
+        // SAFETY: the chunk is ours, and these items no longer count as in it. There is room for
+        // them after the end of `items`.
+        unsafe {
+            let (from, to) = (Self::items(top).add(self.len as usize), items.as_mut_ptr().add(items.len()));
+            // A copy of a known size needs no call.
+            if count == 1 { to.copy_from_nonoverlapping(from, 1) } else { to.copy_from_nonoverlapping(from, count) }
+            items.set_len(items.len() + count);
+            if self.len == 0 && top.as_ref().below.is_some() {
+                self.shrink(pool);
+            }
         }
-        Some(item)
+        count
     }
 
     /// # Safety
@@ -163,8 +173,13 @@ impl<T> Stack<T> {
         (self.top, self.len, self.capacity) = (Some(chunk), 0, CAPACITIES[class]);
     }
 
+    /// Gives the top chunk back, with any items that it has.
+    ///
+    /// # Safety
+    /// As for `push`.
     #[inline]
-    unsafe fn shrink(&mut self, pool: &mut Pool<T>, mut top: NonNull<Chunk<T>>) {
+    pub(super) unsafe fn shrink(&mut self, pool: &mut Pool<T>) {
+        let Some(mut top) = self.top else { return };
         // SAFETY: the stack's chunks have initialised headers, and nobody else refers to them.
         unsafe {
             let chunk = top.as_mut();

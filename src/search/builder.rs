@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::time::Duration;
 
 use super::driver::{Driver, Spread, spread};
-use super::engine::Engine;
+use super::engine::{Engine, table_range};
 use super::options::{Algorithm, Cancel, Options, Pinning};
 use super::pool::Pool;
 use super::reports::Reports;
@@ -213,17 +213,21 @@ impl<'a, D: Domain> Search<'a, D> {
     ) -> Result<R, Error> {
         self.options.check()?;
         let starts = (!std::mem::take(&mut self.is_resumable)).then(|| {
-            // Taken out, so that a state which panics as it is dropped leaves no engine half clear.
-            self.engine = self.engine.take().map(|mut engine| {
-                engine.clear();
-                engine
+            let range = table_range(&self.domain, self.options.memory_limit);
+            // Taken out, so that a state which panics as it is dropped leaves no engine half reset.
+            self.engine = Some(match self.engine.take() {
+                Some(mut engine) => {
+                    engine.reset(range);
+                    engine
+                }
+                None => Box::new(Engine::new(range)),
             });
             self.reports.restart();
             self.starts
                 .clone()
                 .unwrap_or_else(|| self.domain.initial_states().into_iter().collect())
         });
-        let engine = self.engine.get_or_insert_default();
+        let engine = self.engine.as_mut().expect("a search that has started has an engine");
         let helpers = spread.map(|spread| (&mut self.pool, spread));
         act(
             &mut Driver::new(&self.domain, engine, &self.options, helpers),

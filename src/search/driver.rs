@@ -12,20 +12,21 @@ use crossbeam_utils::sync::Parker;
 
 use super::budget::MemoryBudget;
 use super::crew::Crew;
-use super::engine::{Engine, Parts, table_range};
-use super::expand::Candidate;
+use super::engine::{Engine, Parts};
+use super::admit::Candidate;
 use super::options::{Algorithm, Options};
 use super::pool::{Pool, available_threads};
-use super::round::{Clock, Incumbent, Round, Router, Terms};
-use super::rules::{Rules, Scope};
-use super::visited::Tables;
-use super::worker::{Active, Worker};
+use super::round::{Clock, Round, Router, Terms};
+use super::rules::Rules;
+use super::frontier::{Frontier, Lane, Loose, with_lane};
+use super::table::Table;
+use super::turn::Active;
+use super::worker::Worker;
 use crate::cost::Cost;
 use crate::deepening::{FIRST_FRONTIER, Iteration};
 use crate::domain::Domain;
 use crate::error::Error;
 use crate::memory::Id;
-use crate::open::Queue;
 use crate::outcome::{Limit, Outcome, Status};
 
 /// No search brings in a thread before this, which is some ten times what starting one costs.
@@ -40,7 +41,7 @@ const LEAST_QUOTA: u64 = 16;
 static NEVER_CANCELLED: Flag = Flag::new(false);
 
 /// Runs a round on several threads. Only callers whose domain can be shared have one to give.
-pub(crate) type Spread<D> = fn(&mut Pool, &Round<'_, D>, &Tables, Vec<Seat<'_, D>>);
+pub(crate) type Spread<D> = fn(&mut Pool, &Round<'_, D>, &Table, Vec<Seat<'_, D>>);
 
 /// A worker with its place in the crew.
 pub(crate) type Seat<'a, D> =
@@ -49,7 +50,7 @@ pub(crate) type Seat<'a, D> =
 pub(crate) fn spread<D>(
     pool: &mut Pool,
     round: &Round<'_, D>,
-    tables: &Tables,
+    table: &Table,
     seats: Vec<Seat<'_, D>>,
 ) where
     D: Domain<State: Send + Sync> + Sync,
@@ -65,7 +66,7 @@ pub(crate) fn spread<D>(
 
     pool.run(seats, |(index, worker, parker)| {
         let _ends_round = EndsRound(&round.crew);
-        Active::new(worker, round, tables.shared()).work(Some((index, &parker)));
+        Active::new(worker, round, table.shared()).work(Some((index, &parker)), round.terms.clock.now());
     });
 }
 
@@ -90,6 +91,8 @@ pub(crate) struct Driver<'a, D: Domain> {
     pub(crate) memory: MemoryBudget,
     /// The number of expansions at which the run must stop.
     pub(crate) last_expansion: u64,
+    /// When the last round was planned, and the search last looked at.
+    planned_at: Duration,
     options: &'a Options<D::Cost>,
     helpers: Option<(&'a mut Pool, Spread<D>)>,
 }
@@ -124,6 +127,7 @@ impl<'a, D: Domain> Driver<'a, D> {
             last_expansion: engine
                 .expanded()
                 .saturating_add(options.expansion_limit.unwrap_or(u64::MAX)),
+            planned_at: Duration::ZERO,
             engine,
             options,
             helpers,
@@ -132,74 +136,77 @@ impl<'a, D: Domain> Driver<'a, D> {
 
     /// Starts the search on an engine that is clear.
     pub(crate) fn seed(&mut self, starts: impl IntoIterator<Item = D::State>) {
-        self.engine.tables.reset(table_range(self.domain, |bytes| self.memory.room_for(bytes)));
         let start = |state| Candidate { state, g: D::Cost::ZERO, h: None, parent: Id::NONE };
         self.alone(0, |active| {
-            active.worker.candidates.extend(starts.into_iter().map(start));
-            active.admit_here();
-            active.claim_batch();
+            active.worker.desk.candidates.extend(starts.into_iter().map(start));
+            active.step(1);
         });
     }
 
     /// Takes up a search that stopped, perhaps under a lower cost limit than it has now.
     pub(crate) fn resume(&mut self) {
-        for index in 0..self.engine.workers().len() {
+        let Parts { workers, trail, .. } = self.engine.parts();
+        for worker in workers {
+            with_lane!(&mut worker.frontier, |lane| lane.unshelve(trail, &self.rules));
+        }
+    }
+
+    /// Goes on without the perfect hash, once a cost or a hash has outgrown its place in the table.
+    fn index_states(&mut self) {
+        for (index, frontier) in self.engine.index_trail().into_iter().enumerate().take(self.engine.workers().len()) {
+            let Frontier::Loose(Lane { mut queue, batch, shelf }) = frontier else { continue };
+            queue.unlink();
+            let queued = std::iter::from_fn(|| queue.pop()).map(|(_, entry)| entry);
             self.alone(index, |active| {
-                for entry in std::mem::take(&mut active.worker.shelf) {
-                    let (g, h) = (entry.read(active.round.trail).1, entry.h());
-                    active.worker.owned.count::<D::State>(-1);
-                    active.enqueue(entry, g, Some(h));
+                for Loose { state, g, h, parent } in batch.into_iter().chain(shelf).chain(queued) {
+                    active.worker.desk.owned.count::<D::State>(-1);
+                    active.worker.desk.candidates.push(Candidate { state, g, h: Some(h), parent });
+                    active.step(0);
                 }
             });
         }
     }
 
-    /// Lends one worker, and the tables all to itself.
+    /// Lends one worker, and the table all to itself.
     pub(crate) fn alone<R>(
         &mut self,
         index: usize,
         act: impl FnOnce(&mut Active<'_, D>) -> R,
     ) -> R {
         let Self { domain, rules, terms, router, .. } = *self;
-        let Parts { workers, tables, trail, incumbent } = self.engine.parts();
+        let Parts { workers, table, trail, incumbent } = self.engine.parts();
         let round = Round { domain, trail, incumbent, router, rules, terms, crew: Crew::new(&[]) };
-        act(&mut Active::new(&mut workers[index], &round, tables.exclusive()))
+        act(&mut Active::new(&mut workers[index], &round, table.exclusive()))
     }
 
     /// Lends all the workers, linked, for one round.
     pub(crate) fn together(
         &mut self,
-        act: impl FnOnce(Option<(&mut Pool, Spread<D>)>, &Round<'_, D>, &Tables, Vec<Seat<'_, D>>),
+        act: impl FnOnce(Option<(&mut Pool, Spread<D>)>, &Round<'_, D>, &Table, Vec<Seat<'_, D>>),
     ) {
         let Self { domain, rules, terms, router, .. } = *self;
-        let Parts { workers, tables, trail, incumbent } = self.engine.parts();
+        let Parts { workers, table, trail, incumbent } = self.engine.parts();
         let parkers: Vec<_> = workers.iter().map(|_| Parker::new()).collect();
         let round =
             Round { domain, trail, incumbent, router, rules, terms, crew: Crew::new(&parkers) };
-        Queue::link(workers.iter_mut().map(|worker| &mut worker.queue));
+        Frontier::link(workers.iter_mut().map(|worker| &mut worker.frontier));
         let seats = workers.iter_mut().zip(parkers).enumerate();
-        let seats = seats.map(|(index, (worker, parker))| (index, &mut **worker, parker)).collect();
+        let seats = seats.map(|(index, (worker, parker))| (index, worker, parker)).collect();
         act(
             self.helpers.as_mut().map(|(pool, spread)| (&mut **pool, *spread)),
             &round,
-            tables,
+            table,
             seats,
         );
-        workers.iter_mut().for_each(|worker| worker.queue.reclaim());
-    }
-
-    pub(crate) fn scope(&self) -> Scope {
-        self.rules
-            .scope::<D::Cost>(Incumbent::score(self.engine.incumbent.get(), &self.engine.trail))
+        workers.iter_mut().for_each(|worker| with_lane!(&mut worker.frontier, |lane| lane.queue.reclaim()));
     }
 
     /// The worker that has the best of the work worth doing.
-    pub(crate) fn leader(&mut self) -> Option<usize> {
-        let scope = self.scope();
-        let Parts { workers, trail, .. } = self.engine.parts();
+    fn leader(&mut self) -> Option<usize> {
+        let Parts { workers, trail, incumbent, .. } = self.engine.parts();
         let bests = workers.iter_mut().enumerate().filter_map(|(index, worker)| {
-            worker.narrow(trail, &self.rules, scope);
-            Some((worker.best(scope)?, index))
+            worker.rescope(incumbent.get(), trail, &self.rules);
+            Some((worker.best()?, index))
         });
         bests.min().map(|(_, index)| index)
     }
@@ -208,7 +215,11 @@ impl<'a, D: Domain> Driver<'a, D> {
     /// nothing left to do.
     pub(crate) fn plan(&mut self) -> Result<ControlFlow<Option<Limit>, Lineup>, Error> {
         self.engine.take_error().map_or(Ok(()), Err)?;
+        if self.engine.iteration.is_none() && self.engine.workers().iter().any(|worker| worker.desk.pen.needs_index) {
+            self.index_states();
+        }
         let (now, expanded) = (self.terms.clock.now(), self.engine.expanded());
+        self.planned_at = now;
         let bytes = self.engine.bytes();
         self.engine.peak_bytes = self.engine.peak_bytes.max(bytes);
 
@@ -221,10 +232,10 @@ impl<'a, D: Domain> Driver<'a, D> {
             return Ok(Break(Some(Limit::Time)));
         }
         if expanded >= self.last_expansion {
-            if self.engine.iteration.is_none() {
-                // The last expansion may have reached the goal.
-                self.alone(leader, |active| active.worker.held.is_empty() && active.claim_batch());
-            }
+            // The last expansion may have reached the goal.
+            self.terms.quota = 0;
+            self.alone(leader, |active| active.step(LEAST_QUOTA));
+            self.engine.take_error().map_or(Ok(()), Err)?;
             return Ok(Break(self.leader().map(|_| Limit::Expansions)));
         }
 
@@ -298,7 +309,7 @@ impl<'a, D: Domain> Driver<'a, D> {
 
     /// The least rank of g + h among open states.
     fn next_rank(&self) -> u128 {
-        let queued = self.engine.workers().iter().filter_map(|worker| worker.queue.best()).min();
+        let queued = self.engine.workers().iter().filter_map(|worker| worker.frontier.best_queued()).min();
         let queued = queued.map_or(0, |priority| priority.rank());
         let bound = self.rules.is_admissible.then(|| self.engine.least_bound(&self.rules, None));
         bound.flatten().map_or(queued, |bound| bound.rank().max(queued))
@@ -314,7 +325,7 @@ impl<'a, D: Domain> Driver<'a, D> {
         } else if age < ALONE_FOR {
             1
         } else {
-            let queued: usize = self.engine.workers().iter().map(|worker| worker.queue.len()).sum();
+            let queued: usize = self.engine.workers().iter().map(|worker| worker.frontier.queued()).sum();
             let mut share = age.div_duration_f64(WORK_PER_WORKER);
             if self.engine.iteration.is_none() {
                 share *= (queued as f64 * present as f64 / expanded.max(1) as f64).min(1.0);
@@ -338,11 +349,12 @@ impl<'a, D: Domain> Driver<'a, D> {
     /// Runs the round that [`plan`](Driver::plan) set.
     pub(crate) fn run_round(&mut self, lineup: Lineup) {
         if let Lineup::Alone(leader) = lineup {
-            return self.alone(leader, |active| active.work(None));
+            let now = self.planned_at;
+            return self.alone(leader, |active| active.work(None, now));
         }
-        self.together(|helpers, round, tables, seats| {
+        self.together(|helpers, round, table, seats| {
             let (pool, spread) = helpers.expect("rounds are shared only with helpers");
-            spread(pool, round, tables, seats);
+            spread(pool, round, table, seats);
         });
     }
 

@@ -1,12 +1,14 @@
 //! All that a search keeps between rounds, and what can be read from it there.
 
+use std::hash::Hash;
 use std::time::Duration;
 
-use crossbeam_utils::CachePadded;
-
+use super::budget::MemoryBudget;
 use super::round::Incumbent;
 use super::rules::{Ending, Rules};
-use super::visited::{Tables, Trail};
+use super::frontier::Frontier;
+use super::table::{Handle, Table, with_table};
+use super::visited::{Links, Record, Trail, Visited};
 use super::worker::Worker;
 use crate::closed::HashRange;
 use crate::cost::{Cost, beats, least};
@@ -18,9 +20,9 @@ use crate::outcome::{Limit, Outcome, Path, Stats, Status};
 
 pub(crate) struct Engine<S, C> {
     /// Never empty. Those beyond `active` only keep their memory.
-    workers: Vec<CachePadded<Worker<S, C>>>,
+    workers: Vec<Worker<S, C>>,
     active: usize,
-    pub(crate) tables: Tables,
+    pub(crate) table: Table,
     pub(crate) trail: Trail<S, C>,
     pub(crate) incumbent: Incumbent,
     /// Set once the search is depth-first.
@@ -37,18 +39,19 @@ pub(crate) struct Engine<S, C> {
 
 /// The parts of an engine that a round uses.
 pub(crate) struct Parts<'e, S, C> {
-    pub(crate) workers: &'e mut [CachePadded<Worker<S, C>>],
-    pub(crate) tables: &'e mut Tables,
+    pub(crate) workers: &'e mut [Worker<S, C>],
+    pub(crate) table: &'e mut Table,
     pub(crate) trail: &'e Trail<S, C>,
     pub(crate) incumbent: &'e Incumbent,
 }
 
-impl<S, C> Default for Engine<S, C> {
-    fn default() -> Self {
+impl<S, C: Cost> Engine<S, C> {
+    /// An engine whose table is for this range of a perfect hash, or for none.
+    pub(crate) fn new(range: Option<HashRange>) -> Self {
         Self {
-            workers: vec![CachePadded::default()],
+            workers: vec![Worker::new(range.is_some())],
             active: 1,
-            tables: Tables::default(),
+            table: Table::new(range),
             trail: Trail::default(),
             incumbent: Incumbent::default(),
             iteration: None,
@@ -59,47 +62,65 @@ impl<S, C> Default for Engine<S, C> {
             is_bloated: false,
         }
     }
-}
 
-impl<S, C: Cost> Engine<S, C> {
-    /// Forgets the search and keeps its memory. All that names a record goes before the trail.
-    pub(crate) fn clear(&mut self) {
+    /// Like [`Engine::new`], on the same memory. All that names a record goes before the trail.
+    pub(crate) fn reset(&mut self, range: Option<HashRange>) {
         (self.incumbent, self.iteration, self.floor) = (Incumbent::default(), None, None);
         (self.active, self.peak_bytes, self.elapsed) = (1, 0, Duration::ZERO);
-        for worker in &mut self.workers {
-            **worker = Worker::with_queue(std::mem::take(&mut worker.queue));
-        }
+        self.workers.iter_mut().for_each(|worker| worker.reset(range.is_some()));
+        self.table.reset(range);
         self.trail.clear();
     }
 
-    pub(crate) fn parts(&mut self) -> Parts<'_, S, C> {
-        let Self { workers, active, tables, trail, incumbent, .. } = self;
-        Parts { workers: &mut workers[..*active], tables, trail, incumbent }
+    /// Changes from a table of marks to an index of the trail, and returns the old frontiers.
+    pub(crate) fn index_trail(&mut self) -> Vec<Frontier<S, C>>
+    where
+        S: Eq + Hash,
+    {
+        self.table = Table::new(None);
+        if let Handle::Hashed(mut index, hasher) = self.table.exclusive() {
+            let mut links = Links { index: index.pin(), hasher };
+            for id in self.trail.ids() {
+                let record = &self.trail[id];
+                links.link(&self.trail, hasher.hash_one(&record.state), id, record);
+                self.trail.retire(id);
+            }
+        }
+        let replace = |worker: &mut Worker<S, C>| {
+            worker.desk.pen.needs_index = false;
+            std::mem::replace(&mut worker.frontier, Frontier::new(false))
+        };
+        self.workers.iter_mut().map(replace).collect()
     }
 
-    pub(crate) fn workers(&self) -> &[CachePadded<Worker<S, C>>] {
+    pub(crate) fn parts(&mut self) -> Parts<'_, S, C> {
+        let Self { workers, active, table, trail, incumbent, .. } = self;
+        Parts { workers: &mut workers[..*active], table, trail, incumbent }
+    }
+
+    pub(crate) fn workers(&self) -> &[Worker<S, C>] {
         &self.workers[..self.active]
     }
 
     /// Brings the workers up to `count`.
     pub(crate) fn recruit(&mut self, count: usize) {
-        self.workers.resize_with(count.max(self.workers.len()), CachePadded::default);
+        self.workers.resize_with(count.max(self.workers.len()), || Worker::new(self.table.is_perfect()));
         let (first, rest) = self.workers.split_at_mut(1);
         for worker in rest.iter_mut().take(count - 1).skip(self.active - 1) {
-            worker.tuning = first[0].tuning.for_newcomer();
-            worker.owned = first[0].owned.for_newcomer();
+            worker.desk.tuning = first[0].desk.tuning.for_newcomer();
+            worker.desk.owned = first[0].desk.owned.for_newcomer();
         }
         self.active = self.active.max(count);
     }
 
     pub(crate) fn expanded(&self) -> u64 {
-        self.workers().iter().map(|worker| worker.expanded).sum()
+        self.workers().iter().map(|worker| worker.desk.expanded).sum()
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let owned: isize = self.workers().iter().map(|worker| worker.owned.bytes()).sum();
+        let owned: isize = self.workers().iter().map(|worker| worker.desk.owned.bytes()).sum();
         let queued: usize = self.workers().iter().map(|worker| worker.bytes()).sum();
-        self.tables.bytes()
+        self.table.bytes()
             + self.trail.bytes()
             + self.other_bytes
             + queued
@@ -109,9 +130,9 @@ impl<S, C: Cost> Engine<S, C> {
     pub(crate) fn stats(&self, running_for: Duration) -> Stats {
         Stats {
             expanded: self.expanded(),
-            generated: self.workers().iter().map(|worker| worker.generated).sum(),
-            reopened: self.workers().iter().map(|worker| worker.pen.reopened).sum(),
-            expanded_by_worker: self.workers().iter().map(|worker| worker.expanded).collect(),
+            generated: self.workers().iter().map(|worker| worker.desk.generated).sum(),
+            reopened: self.workers().iter().map(|worker| worker.desk.pen.reopened).sum(),
+            expanded_by_worker: self.workers().iter().map(|worker| worker.desk.expanded).collect(),
             peak_memory: self.peak_bytes.max(self.bytes()),
             elapsed: self.elapsed + running_for,
         }
@@ -132,16 +153,16 @@ impl<S, C: Cost> Engine<S, C> {
     }
 
     pub(crate) fn has_overflowed(&self) -> bool {
-        self.workers().iter().any(|worker| worker.faults.overflowed)
+        self.workers().iter().any(|worker| worker.desk.faults.overflowed)
     }
 
     pub(crate) fn take_error(&mut self) -> Option<Error> {
-        self.workers.iter_mut().find_map(|worker| worker.faults.error.take())
+        self.workers.iter_mut().find_map(|worker| worker.desk.faults.error.take())
     }
 
     /// The record and the h of the state that looked closest to a goal.
     pub(crate) fn closest(&self) -> Option<(Id, C)> {
-        let closest = self.workers().iter().filter_map(|worker| worker.closest);
+        let closest = self.workers().iter().filter_map(|worker| worker.desk.closest);
         closest.min_by_key(|held| held.h.rank()).map(|held| (held.id, held.h))
     }
 
@@ -172,24 +193,25 @@ impl<S, C: Cost> Engine<S, C> {
     pub(crate) fn reached<'e, D: Domain<State = S, Cost = C>>(
         &'e mut self,
         domain: &'e D,
-    ) -> impl Iterator<Item = (&'e S, C)> {
-        let mut tables = self.tables.exclusive();
-        self.trail.iter().filter_map(move |(id, record)| {
-            let key = tables.key(domain, &record.state);
-            tables.pin(domain).is_current(key, id, record.g).then_some((&record.state, record.g))
+    ) -> impl Iterator<Item = (&'e S, C)> where S: Eq + Hash {
+        let Self { table, trail, workers, .. } = self;
+        let (ids, trail, mut handle) = (trail.ids(), &*trail, table.exclusive());
+        ids.filter_map(move |id| {
+            let Record { state, g, .. } = &trail[id];
+            let is_current = with_table!(domain, &mut handle, &workers[0].frontier, |table, _| {
+                Visited::<D, S, C>::is_current(&table, trail, table.key(domain, state), id)
+            });
+            is_current.then_some((state, *g))
         })
     }
 }
 
 /// The table that suits a domain. An array that would take much of the limit is no bargain.
-pub(crate) fn table_range(
-    domain: &impl Domain,
-    room: impl FnOnce(usize) -> usize,
-) -> Option<HashRange> {
+pub(crate) fn table_range(domain: &impl Domain, memory_limit: Option<usize>) -> Option<HashRange> {
     let range = domain.perfect_hash_range()?;
     let HashRange::Dense { len } = range else { return Some(range) };
     let bytes = usize::try_from(len.saturating_mul(8)).unwrap_or(usize::MAX);
-    Some(if bytes <= room(bytes) / 2 { range } else { HashRange::Sparse { bits: range.bits() } })
+    Some(if bytes <= MemoryBudget::new(memory_limit).room_for(bytes) / 2 { range } else { HashRange::Sparse { bits: range.bits() } })
 }
 
 /// What is known of a search between rounds.

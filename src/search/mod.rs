@@ -5,13 +5,15 @@
 //! trading with its `crew` and then taking a step of the one search loop. `rules` make that loop
 //! A*, weighted, greedy or anytime search, and `visited` is how it uses the closed table.
 
+pub(crate) mod admit;
 mod budget;
 pub(crate) mod builder;
 pub(crate) mod crew;
 pub(crate) mod driver;
 pub(crate) mod engine;
-pub(crate) mod expand;
+mod faults;
 mod footprint;
+pub(crate) mod frontier;
 mod options;
 pub(crate) mod path;
 pub(crate) mod pool;
@@ -20,6 +22,8 @@ pub(crate) mod round;
 pub(crate) mod rules;
 mod searcher;
 mod simulation;
+pub(crate) mod step;
+mod table;
 mod tuning;
 mod turn;
 pub(crate) mod visited;

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool as Flag;
 use std::time::{Duration, Instant};
 
 use super::crew::Crew;
-use super::expand::Candidate;
+use super::admit::Candidate;
 use super::rules::{Rules, Score};
 use super::visited::Trail;
 use crate::cost::{Cost, beats};

@@ -37,8 +37,12 @@ pub(crate) struct Rules {
     pub(crate) weights: Option<(f64, f64)>,
     pub(crate) ending: Ending,
     pub(crate) is_admissible: bool,
+    /// Whether no path through a state costs less than the rank of its priority.
+    pub(crate) priority_is_bound: bool,
     /// Whether a better path to an expanded state waits until all else is done.
     pub(crate) defers_reopening: bool,
+    /// Whether successors must meet the table when they are generated.
+    pub(crate) files_always: bool,
     /// The greatest rank of a cost within the cost limit.
     pub(crate) cap: u128,
     /// While the search is depth-first, the greatest rank of g + h in this iteration.
@@ -54,6 +58,14 @@ pub(crate) struct Scope {
     pub(crate) worst: u128,
     /// Entries of this priority or later stay in the queue.
     pub(crate) horizon: Priority,
+    /// Whether an entry before the horizon may yet be over the cap or of no use.
+    pub(crate) is_narrow: bool,
+    /// Whether priorities are plain sums, and nothing is dropped.
+    pub(crate) is_plain: bool,
+}
+
+impl Scope {
+    pub(crate) const ALL: Self = Self { worst: u128::MAX, horizon: Priority::NEVER, is_narrow: false, is_plain: false };
 }
 
 impl Rules {
@@ -76,17 +88,14 @@ impl Rules {
             weights,
             ending: if can_go_on { ending } else { Ending::FirstGoal },
             is_admissible,
+            priority_is_bound: is_admissible && weights.is_none(),
             defers_reopening: algorithm == Algorithm::Greedy,
+            files_always: algorithm == Algorithm::Greedy || domain.heuristic_is_costly(),
             cap: cost_limit
                 .map_or(u128::MAX, |cap| cap.rank().saturating_add(D::Cost::TOLERANCE.into())),
             threshold: None,
             best_elsewhere: None,
         }
-    }
-
-    /// Whether no path through a state costs less than the rank of its priority.
-    pub(crate) fn priority_is_bound(&self) -> bool {
-        self.weights.is_none() && self.is_admissible
     }
 
     /// Whether the outcome may be called optimal when its bound says so.
@@ -100,16 +109,25 @@ impl Rules {
         g.checked_add(h).filter(|_| self.is_admissible).unwrap_or(g)
     }
 
-    /// The rank of a weighted sum. Floats that are not negative sort as their bits do.
-    #[inline(always)]
-    pub(crate) fn weighted_rank(sum: f64) -> u128 {
+    /// The rank of a state's priority.
+    #[inline]
+    pub(crate) fn rank<C: Cost>(&self, g: C, h: C) -> u128 {
+        match self.weights {
+            Some((of_g, of_h)) => Self::weighted_rank(of_g * g.to_f64() + of_h * h.to_f64()),
+            None => g.checked_add(h).map_or(u128::MAX, Cost::rank),
+        }
+    }
+
+    /// Floats that are not negative sort as their bits do.
+    #[inline]
+    fn weighted_rank(sum: f64) -> u128 {
         sum.abs().to_bits().into()
     }
 
     pub(crate) fn scope<C: Cost>(&self, best_here: Option<Score>) -> Scope {
-        let mut scope = Scope { worst: u128::MAX, horizon: Priority::NEVER };
+        let mut scope = Scope::ALL;
         let mut stop_at = |rank| scope.horizon = scope.horizon.min(Priority::after_all_below(rank));
-        if self.priority_is_bound() {
+        if self.priority_is_bound {
             stop_at(self.cap.saturating_add(1));
         }
         if let Some(threshold) = self.threshold {
@@ -120,13 +138,15 @@ impl Rules {
         {
             let useless = best.rank.saturating_sub(C::TOLERANCE.into());
             match self.ending {
-                Ending::Proof if self.priority_is_bound() || useless == 0 => stop_at(useless),
+                Ending::Proof if self.priority_is_bound || useless == 0 => stop_at(useless),
                 Ending::Proof => {}
                 Ending::WithinWeight => stop_at(Self::weighted_rank(best.size)),
                 Ending::FirstGoal => stop_at(0),
             }
             scope.worst = useless.saturating_sub(1);
         }
+        scope.is_narrow = scope.worst.min(self.cap) < u128::MAX;
+        scope.is_plain = scope.worst == u128::MAX && self.weights.is_none();
         scope
     }
 }

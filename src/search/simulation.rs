@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::builder::Search;
 use super::round::Clock;
-use super::turn::Turn;
-use super::worker::Active;
+use super::turn::{Active, Turn};
+use super::frontier::with_lane;
 use crate::domain::Domain;
 use crate::error::Error;
 use crate::outcome::Outcome;
@@ -48,7 +48,7 @@ impl<D: Domain> Search<'_, D> {
             driver.seed(starts.into_iter().flatten());
             driver.engine.recruit(workers);
             for worker in driver.engine.parts().workers {
-                (worker.pace.budget, worker.pace.is_fixed) = (step.clamp(1, 1024), true);
+                (worker.desk.pace.budget, worker.desk.pace.is_fixed) = (step.clamp(1, 1024), true);
             }
             let mut cores =
                 Cores { clocks: vec![0; workers], changes_of_state: 0, random: Random::new(seed) };
@@ -58,15 +58,15 @@ impl<D: Domain> Search<'_, D> {
                 }
                 let left = driver.last_expansion - driver.engine.expanded();
                 driver.terms.quota = left.div_ceil(workers as u64);
-                driver.together(|_, round, tables, seats| {
+                driver.together(|_, round, table, seats| {
                     let actives = seats
                         .into_iter()
-                        .map(|(_, worker, _)| Active::new(worker, round, tables.shared()));
+                        .map(|(_, worker, _)| Active::new(worker, round, table.shared()));
                     cores.run(actives.collect());
                 });
             };
             let trades: u64 =
-                driver.engine.workers().iter().map(|worker| worker.queue.shared_writes).sum();
+                driver.engine.workers().iter().map(|worker| with_lane!(&worker.frontier, |lane| lane.queue.shared_writes)).sum();
             let outcome = driver.conclude(limit)?;
             let time = cores.clocks[0].max(1);
             let busy_share = outcome.stats.expanded as f64 / (time as f64 * workers as f64);
@@ -93,13 +93,13 @@ impl Cores {
         loop {
             let index = (0..workers.len()).min_by_key(|&index| self.clocks[index]).unwrap_or(0);
             let active = &mut workers[index];
-            let (expanded, was_busy) = (active.worker.expanded, active.is_busy);
+            let (expanded, was_busy) = (active.worker.desk.expanded, active.is_busy);
             if active.turn(&mut Duration::ZERO.clone()) == Turn::Over {
                 break;
             }
             self.changes_of_state += u64::from(active.is_busy != was_busy);
             // A trade takes about a hundredth of a step, and a look that finds nothing longer.
-            let (done, budget) = (active.worker.expanded - expanded, active.worker.pace.budget);
+            let (done, budget) = (active.worker.desk.expanded - expanded, active.worker.desk.pace.budget);
             let trade = if done == 0 { budget / 8 + 2 } else { budget / 50 + 1 };
             self.clocks[index] += done + self.random.below(trade as usize) as u64;
         }

@@ -10,49 +10,53 @@ const LARGEST_BATCH: u64 = 64;
 /// Buckets widen until a rank has this many states, which makes the heap of buckets a small cost.
 const FULL_LAYER: u64 = 64;
 
-/// The work done since the last review.
+/// How ranks become priorities.
 #[derive(Clone, Copy)]
-struct Window {
-    expanded_before: u64,
-    reopened_before: u64,
-    /// How often the rank rose, and the least by which it did.
-    layers: u64,
-    least_gap: u128,
-    /// States that met the table for the first time, and those of them that were duplicates.
-    checked: u64,
-    duplicates: u64,
+pub(crate) struct Order {
+    /// The bits of a rank that count.
+    mask: u128,
+    /// Whether states of equal rank are ordered by h. That pays when the last rank is much of a
+    /// large search, and otherwise only multiplies buckets.
+    breaks_ties: bool,
 }
 
-impl Window {
-    fn new(expanded_before: u64, reopened_before: u64) -> Self {
-        Self {
-            expanded_before,
-            reopened_before,
-            layers: 0,
-            least_gap: u128::MAX,
-            checked: 0,
-            duplicates: 0,
+impl Order {
+    #[inline(always)]
+    pub(crate) fn coarsen(self, rank: u128) -> u128 {
+        rank & self.mask
+    }
+
+    #[inline(always)]
+    pub(crate) fn priority(self, rank: u128, h: impl Cost) -> Priority {
+        if !self.breaks_ties {
+            return Priority::new(rank, 0);
         }
+        // The exponent and leading bits of a float: exact up to 512, and in order at any scale.
+        Priority::new(rank, ((h.to_f64() as f32).to_bits() >> 15) as u16)
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct Tuning {
-    /// The low bits of a rank that a priority leaves out, as a count and as the mask of the rest.
-    shift: u32,
-    mask: u128,
-    /// Whether states of equal rank are ordered by h. That pays when the last rank is much of the
-    /// whole search, and otherwise only multiplies buckets.
-    breaks_ties: bool,
-    /// Whether successors meet the table when they are generated, and not only when they are
-    /// popped. That pays when many are duplicates.
+    pub(crate) order: Order,
+    /// Whether successors should meet the table when they are generated, and not only when they
+    /// are popped. That pays when many are duplicates.
     pub(crate) filters_early: bool,
     /// The number of expansions when the least h so far was reached.
     pub(crate) closer_at: u64,
+    /// Since the last review: the successors that were filed and how many of them were duplicates,
+    /// and the entries that could not be claimed.
+    pub(crate) filed: u64,
+    pub(crate) duplicates: u64,
+    pub(crate) stale: u64,
+    /// Since then too: how often the rank rose, and the least by which it did.
+    layers: u64,
+    least_gap: u128,
+    /// The expansions and reopenings at the last review.
+    reviewed: (u64, u64),
     rank: u128,
     layer_start: u64,
     largest_layer: u64,
-    window: Window,
     review_at: u64,
     widen_from: u64,
 }
@@ -60,15 +64,18 @@ pub(crate) struct Tuning {
 impl Default for Tuning {
     fn default() -> Self {
         Self {
-            shift: 0,
-            mask: u128::MAX,
-            breaks_ties: true,
+            order: Order { mask: u128::MAX, breaks_ties: false },
             filters_early: true,
             closer_at: 0,
+            filed: 0,
+            duplicates: 0,
+            stale: 0,
+            layers: 0,
+            least_gap: u128::MAX,
+            reviewed: (0, 0),
             rank: 0,
             layer_start: 0,
             largest_layer: 0,
-            window: Window::new(0, 0),
             review_at: 32,
             widen_from: 0,
         }
@@ -78,20 +85,8 @@ impl Default for Tuning {
 impl Tuning {
     /// The same settings, for a worker that has done nothing yet.
     pub(crate) fn for_newcomer(&self) -> Self {
-        let Self { shift, mask, breaks_ties, filters_early, rank, .. } = *self;
-        Self { shift, mask, breaks_ties, filters_early, rank, review_at: 4096, ..Self::default() }
-    }
-
-    #[inline(always)]
-    pub(crate) fn coarsen(&self, rank: u128) -> u128 {
-        rank & self.mask
-    }
-
-    #[inline(always)]
-    pub(crate) fn priority(&self, rank: u128, h: impl Cost) -> Priority {
-        // The exponent and leading bits of a float: exact up to 512, and in order at any scale.
-        let tie = if self.breaks_ties { ((h.to_f64() as f32).to_bits() >> 15) as u16 } else { 0 };
-        Priority::new(rank, tie)
+        let Self { order, filters_early, rank, .. } = *self;
+        Self { order, filters_early, rank, review_at: 4096, ..Self::default() }
     }
 
     /// A search that is closing in on a goal takes one state at a time, and so stays on its way.
@@ -100,50 +95,43 @@ impl Tuning {
         ((expanded - self.closer_at) / 16 + 1).min(LARGEST_BATCH) as usize
     }
 
+    /// Notes the rank of the next batch. `may_widen` says false if the order must stay exact.
     #[inline(always)]
-    pub(crate) fn count_checks(&mut self, checked: usize, duplicates: usize) {
-        self.window.checked += checked as u64;
-        self.window.duplicates += duplicates as u64;
-    }
-
-    /// Notes the rank of the next batch. `may_widen` is false if the order must stay exact.
-    #[inline(always)]
-    pub(crate) fn observe(&mut self, rank: u128, expanded: u64, reopened: u64, may_widen: bool) {
+    pub(crate) fn observe(&mut self, rank: u128, expanded: u64, reopened: u64, may_widen: impl FnOnce() -> bool) {
         if rank > self.rank {
-            self.window.layers += 1;
-            self.window.least_gap = self.window.least_gap.min(rank - self.rank);
+            self.layers += 1;
+            self.least_gap = self.least_gap.min(rank - self.rank);
             self.largest_layer = self.largest_layer.max(expanded - self.layer_start);
             (self.rank, self.layer_start) = (rank, expanded);
         }
         if expanded >= self.review_at {
-            self.review(expanded, reopened, may_widen);
+            self.review(expanded, reopened, may_widen());
         }
     }
 
     #[cold]
     fn review(&mut self, expanded: u64, reopened: u64, may_widen: bool) {
-        let window = std::mem::replace(&mut self.window, Window::new(expanded, reopened));
-        self.review_at = expanded + (expanded / 4).clamp(32, 1024);
-        let percent = if self.filters_early { 20 } else { 30 };
-        self.filters_early = window.duplicates * 100 >= window.checked * percent;
-        if !may_widen {
-            return;
-        }
+        let (work, repeats) = (expanded - self.reviewed.0, reopened - self.reviewed.1);
+        self.filters_early = if self.filters_early { self.duplicates * 5 >= self.filed } else { self.stale * 7 >= work * 3 };
 
-        let work = expanded - window.expanded_before;
         let this_layer = expanded - self.layer_start;
-        let layer = work.checked_div(window.layers).unwrap_or(this_layer);
+        let layer = work.checked_div(self.layers).unwrap_or(this_layer);
         // The last layer may be searched in vain, so none is to be much of the whole.
-        let wanted = (expanded / 32).min(FULL_LAYER);
-        if (reopened - window.reopened_before) * 32 > work {
-            self.shift = self.shift.saturating_sub(1);
+        let wanted = (expanded / 16).min(FULL_LAYER);
+        let mut shift = self.order.mask.trailing_zeros();
+        if repeats * 32 > work {
+            shift = shift.saturating_sub(1);
             self.widen_from = expanded + 8 * work;
         } else if layer > 8 * wanted {
-            self.shift = self.shift.saturating_sub(1);
-        } else if layer < wanted && window.layers > 1 && expanded >= self.widen_from {
-            self.shift = (self.shift.max(window.least_gap.ilog2()) + 1).min(u128::BITS - 1);
+            shift = shift.saturating_sub(1);
+        } else if may_widen && layer < wanted && self.layers > 2 && expanded >= self.widen_from {
+            shift = (shift.max(self.least_gap.ilog2()) + 1).min(u128::BITS - 1);
         }
-        self.mask = u128::MAX << self.shift;
-        self.breaks_ties = self.shift == 0 && self.largest_layer.max(this_layer) * 16 > expanded;
+        let largest = self.largest_layer.max(this_layer);
+        let breaks_ties = !may_widen || (shift == 0 && largest > FULL_LAYER && largest * 16 > expanded);
+        self.order = Order { mask: u128::MAX << shift, breaks_ties };
+
+        (self.filed, self.duplicates, self.stale, self.layers, self.least_gap) = (0, 0, 0, 0, u128::MAX);
+        (self.reviewed, self.review_at) = ((expanded, reopened), expanded + (expanded / 4).clamp(32, 1024));
     }
 }

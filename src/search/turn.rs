@@ -6,7 +6,11 @@ use std::time::Duration;
 
 use crossbeam_utils::sync::Parker;
 
-use super::worker::Active;
+use super::frontier::with_lane;
+use super::round::Round;
+use super::step::step;
+use super::table::{Handle, with_table};
+use super::worker::Worker;
 use crate::domain::Domain;
 use crate::open::{Priority, Steal};
 use crate::sync::MODEL;
@@ -28,41 +32,70 @@ pub(crate) enum Turn {
     Over,
 }
 
-/// How much a worker does between trades.
+/// How much a worker may do.
 pub(crate) struct Pace {
-    /// Expansions in a step.
+    /// Entries in a step.
     pub(crate) budget: u64,
     /// Whether the budget stays as it is, because time does not pass.
     pub(crate) is_fixed: bool,
+    /// Others cannot steal from a batch, so with company it is no longer than a step.
+    pub(crate) largest_batch: usize,
+    /// The last priority that this step may take from the queue.
+    pub(crate) reach: Priority,
     /// The hints of the steps that were taken ahead of another worker, until it catches up.
     debts: Vec<u64>,
+    /// The number of expansions, and the footprint, at which the round must end.
+    pub(crate) quota_end: u64,
+    pub(crate) allowance_end: usize,
     /// An expansion is broken off for a deadline only beyond this many successors. It doubles each
     /// time, so that a search run in short slices gets past the largest.
-    patience: u64,
+    pub(crate) patience: u64,
 }
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { budget: 1, is_fixed: MODEL, debts: Vec::new(), patience: 0 }
+        Self { budget: 1, is_fixed: MODEL, largest_batch: 1, reach: Priority::NEVER, debts: Vec::new(), quota_end: 0, allowance_end: 0, patience: 0 }
     }
 }
 
 impl Pace {
     fn adapt(&mut self, expanded: u64, took: Duration) {
         if !self.is_fixed {
-            let fitting =
-                (expanded.max(1) * STEP.as_nanos() as u64) / (took.as_nanos() as u64).max(1);
-            self.budget = fitting.min(self.budget * 8).clamp(1, LARGEST_BUDGET);
+            let fitting = (expanded.max(1) * STEP.as_nanos() as u64) / (took.as_nanos() as u64).max(1);
+            self.budget = fitting.min(self.budget * 32).clamp(1, LARGEST_BUDGET);
         }
     }
 }
 
-impl<D: Domain> Active<'_, D> {
+/// A worker during a round.
+pub(crate) struct Active<'a, D: Domain> {
+    pub(crate) worker: &'a mut Worker<D::State, D::Cost>,
+    round: &'a Round<'a, D>,
+    table: Handle<'a>,
+    pub(crate) is_busy: bool,
+}
+
+impl<'a, D: Domain> Active<'a, D> {
+    pub(crate) fn new(worker: &'a mut Worker<D::State, D::Cost>, round: &'a Round<'a, D>, table: Handle<'a>) -> Self {
+        worker.rescope(round.incumbent.get(), round.trail, &round.rules);
+        let active = Self { worker, round, table, is_busy: true };
+        let allowance_end = active.footprint().saturating_add(round.terms.allowance);
+        let desk = &mut active.worker.desk;
+        (desk.pace.quota_end, desk.pace.allowance_end) = (desk.expanded.saturating_add(round.terms.quota), allowance_end);
+        (desk.pace.reach, desk.pace.largest_batch) = (Priority::NEVER, usize::MAX);
+        active
+    }
+
+    /// Admits any candidates that were put on the desk, then works through about `budget` entries.
+    pub(crate) fn step(&mut self, budget: u64) {
+        let (round, Worker { frontier, desk }) = (self.round, &mut *self.worker);
+        with_table!(round.domain, &mut self.table, frontier, |mut table, lane| step(round, desk, lane, &mut table, budget));
+    }
+
     /// Takes turns until the round is over. A worker that is not alone has a bed and its parker.
-    pub(crate) fn work(&mut self, bed: Option<(usize, &Parker)>) {
+    pub(crate) fn work(&mut self, bed: Option<(usize, &Parker)>, mut now: Duration) {
         let crew = &self.round.crew;
         let mut looks = 0;
-        let mut now = self.round.terms.clock.now();
         loop {
             match (self.turn(&mut now), bed) {
                 (Turn::Worked, _) => {
@@ -84,30 +117,23 @@ impl<D: Domain> Active<'_, D> {
         if crew.is_over() {
             return Turn::Over;
         }
-        self.refresh();
-        let leader = if crew.is_solo() {
-            if self.worker.best(self.scope).is_none() {
-                return Turn::Over;
-            }
-            u64::MAX
-        } else {
-            match self.trade() {
-                Ok(leader) => leader,
-                Err(turn) => return turn,
-            }
+        let leader = match if crew.is_solo() { Ok(u64::MAX) } else { self.trade() } {
+            Ok(leader) => leader,
+            Err(turn) => return turn,
         };
-
-        let before = self.worker.expanded;
-        self.step(self.worker.pace.budget);
-        let reached = self.worker.held_priority.hint();
-        if reached > leader {
-            self.worker.pace.debts.push(reached);
+        let before = self.worker.desk.expanded;
+        self.step(self.worker.desk.pace.budget);
+        if crew.is_solo() && self.worker.best().is_none() {
+            return Turn::Over;
         }
 
+        let (footprint, desk) = (self.footprint(), &mut self.worker.desk);
+        if desk.priority.hint() > leader {
+            desk.pace.debts.push(desk.priority.hint());
+        }
         let started = std::mem::replace(now, terms.clock.now());
-        self.worker.pace.adapt(self.worker.expanded - before, now.saturating_sub(started));
-        let is_spent =
-            self.worker.expanded >= self.quota_end || self.footprint() >= self.allowance_end;
+        desk.pace.adapt(desk.expanded - before, now.saturating_sub(started));
+        let is_spent = desk.expanded >= desk.pace.quota_end || footprint >= desk.pace.allowance_end;
         if is_spent || *now >= terms.pause_at || self.round.is_cancelled() {
             crew.end_round();
         }
@@ -116,85 +142,65 @@ impl<D: Domain> Active<'_, D> {
 
     /// Readies a step and returns the best hint known of another worker, or says why not.
     fn trade(&mut self) -> Result<u64, Turn> {
-        let crew = &self.round.crew;
-        self.worker.queue.reclaim();
-        let leader = self.worker.queue.survey();
-        self.worker.pace.debts.retain(|&debt| debt > leader);
-        let is_in_debt = self.worker.pace.debts.len() >= STEPS_AHEAD;
-        self.reach = if is_in_debt { leader } else { u64::MAX };
-
-        let mut best = self.worker.best(self.scope);
-        if best.is_none_or(|best| best.hint() > self.reach)
-            && self.steal(best.unwrap_or(self.scope.horizon))
-        {
-            best = self.worker.best(self.scope);
-        } else if best.is_some_and(|best| best.hint() > self.reach) {
-            self.worker.queue.publish(best);
-            return Err(Turn::Waiting);
+        let Round { crew, incumbent, trail, rules, .. } = self.round;
+        let leader = with_lane!(&mut self.worker.frontier, |lane| {
+            lane.queue.reclaim();
+            lane.queue.survey()
+        });
+        let incumbent = incumbent.get();
+        if incumbent != self.worker.desk.incumbent {
+            self.worker.rescope(incumbent, trail, rules);
         }
-        self.worker.queue.publish(best);
+        let debts = &mut self.worker.desk.pace.debts;
+        debts.retain(|&debt| debt > leader);
+        let reach = if debts.len() >= STEPS_AHEAD { Priority::last_with_hint(leader) } else { Priority::NEVER };
+
+        let mut best = self.worker.best();
+        let may_work = best.is_some_and(|best| best <= reach) || self.steal(best.unwrap_or(self.worker.desk.scope.horizon));
+        best = self.worker.best();
+        with_lane!(&mut self.worker.frontier, |lane| lane.queue.publish(best));
         let Some(best) = best else {
             if std::mem::take(&mut self.is_busy) && crew.become_idle() {
                 crew.end_round();
             }
             return Err(Turn::Idle);
         };
-
+        if !may_work {
+            return Err(Turn::Waiting);
+        }
         // What was stolen is worth doing even if a third worker has better still.
-        self.reach = self.reach.max(best.hint());
+        let pace = &mut self.worker.desk.pace;
+        (pace.reach, pace.largest_batch) = (reach.max(Priority::last_with_hint(best.hint())), pace.budget as usize);
         self.offer();
         Ok(leader)
     }
 
     fn steal(&mut self, bar: Priority) -> bool {
-        let Some(victim) = self.worker.queue.find_offer(bar, 2) else { return false };
-        if !std::mem::replace(&mut self.is_busy, true) {
-            self.round.crew.become_busy();
-        }
-        matches!(self.worker.queue.steal_from(victim), Steal::Taken(_))
-    }
-
-    /// Keeps the best work in hand, and offers the next best.
-    fn offer(&mut self) {
-        let budget = self.worker.pace.budget as usize;
-        let (least, is_worth_it) = if self.round.rules.threshold.is_some() {
-            self.ready_dive();
-            (1, true)
-        } else {
-            if self.worker.held.is_empty() {
-                self.claim_batch();
+        with_lane!(&mut self.worker.frontier, |lane| {
+            let Some(victim) = lane.queue.find_offer(bar, 2) else { return false };
+            if !std::mem::replace(&mut self.is_busy, true) {
+                self.round.crew.become_busy();
             }
-            (
-                budget.div_ceil(64),
-                self.round.terms.always_shares || self.worker.queue.len() >= budget / 4,
-            )
-        };
-        if is_worth_it && self.worker.queue.offer(least, budget.max(2), self.scope.horizon) {
-            self.round.crew.wake_one();
+            matches!(lane.queue.steal_from(victim), Steal::Taken(_))
+        })
+    }
+
+    /// Offers the best work but one.
+    fn offer(&mut self) {
+        let (Worker { frontier, desk }, Round { crew, rules, terms, .. }) = (&mut *self.worker, self.round);
+        let (budget, is_diving) = (desk.pace.budget as usize, rules.threshold.is_some());
+        if !(is_diving || terms.always_shares || frontier.queued() >= budget / 4) {
+            return;
+        }
+        let (least, spared) = (if is_diving { 1 } else { budget.div_ceil(64) }, usize::from(!frontier.has_batch()));
+        if with_lane!(frontier, |lane| lane.queue.offer(spared, least..=budget.max(2), desk.scope.horizon)) {
+            crew.wake_one();
+        } else if let Some(dive) = &mut desk.dive {
+            dive.is_wanted_by_others = crew.has_idlers();
         }
     }
 
-    /// This worker's memory, and its share of what all of them fill.
-    pub(crate) fn footprint(&self) -> usize {
-        let common = self.tables.bytes() + self.round.trail.bytes();
-        self.worker.bytes()
-            + self.worker.owned.bytes().max(0).cast_unsigned()
-            + common / self.round.crew.len()
-    }
-
-    /// Whether an expansion that has made this many successors must be broken off, and the round
-    /// with it.
-    pub(crate) fn must_interrupt(&mut self, successors: u64, uncounted_bytes: usize) -> bool {
-        let is_late = successors > self.worker.pace.patience && self.round.is_past_deadline();
-        if is_late {
-            self.worker.pace.patience = 2 * successors;
-        }
-        let is_full = self.footprint() + uncounted_bytes >= self.allowance_end;
-        let must =
-            is_late || is_full || self.round.is_cancelled() || self.worker.faults.error.is_some();
-        if must {
-            self.round.crew.end_round();
-        }
-        must
+    fn footprint(&self) -> usize {
+        self.worker.desk.footprint(self.round, self.worker.frontier.bytes(), self.table.bytes())
     }
 }

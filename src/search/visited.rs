@@ -1,12 +1,13 @@
-//! What a search remembers of the states that it has met: the closed table and the trail.
+//! How the search loop uses the closed table and the trail.
 //!
 //! With a perfect hash the table holds a mark for each state: twice the rank of its cost, plus one
 //! while it is only queued. "Queued at g" thus sorts just above "expanded at g", and one lowering
-//! serves for both. Any other state goes on the trail when it is first filed, and an index links
-//! to its best record. So does a state whose cost has outgrown the room beside its perfect hash.
+//! serves for both. Without one, a state goes on the trail when it is filed, and an index links to
+//! its best record. A record is retired when it is expanded or bettered.
 
-use crate::closed::index::{Fingerprint, Index, IndexHandle, IndexPin, Link, Verdict, Write};
-use crate::closed::{DenseView, HashRange, Lowered, PerfectHandle, PerfectPin, PerfectTable};
+use super::frontier::{Entry, Loose, Stored};
+use crate::closed::index::{IndexPin, Verdict, Write};
+use crate::closed::{DenseView, Lowered, Minima};
 use crate::cost::{Cost, beats};
 use crate::domain::Domain;
 use crate::memory::{Arena, Cursor, Id};
@@ -20,64 +21,90 @@ pub(crate) struct Record<S, C> {
 
 pub(crate) type Trail<S, C> = Arena<Record<S, C>>;
 
-/// A state that waits in a queue.
-pub(crate) enum Entry<S, C> {
-    /// Carries the state, which joins the trail only if it is expanded.
-    Loose { state: S, g: C, h: C, parent: Id },
-    /// Names a record that the index linked to.
-    Stored { id: Id, print: Fingerprint, h: C },
+/// Where a worker writes to the trail, and what it notes as it does.
+pub(crate) struct Pen<S, C> {
+    pub(crate) cursor: Cursor<Record<S, C>>,
+    /// Expanded states that were then reached more cheaply.
+    pub(crate) reopened: u64,
+    /// Whether a state went unmarked, because its cost or its perfect hash did not fit the table.
+    pub(crate) needs_index: bool,
 }
 
-impl<S, C: Cost> Entry<S, C> {
-    /// The state, its cost and its parent.
-    #[inline(always)]
-    pub(crate) fn read<'a>(&'a self, trail: &'a Trail<S, C>) -> (&'a S, C, Id) {
-        match self {
-            Entry::Loose { state, g, parent, .. } => (state, *g, *parent),
-            Entry::Stored { id, .. } => {
-                let record = &trail[*id];
-                (&record.state, record.g, record.parent)
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn h(&self) -> C {
-        let (Entry::Loose { h, .. } | Entry::Stored { h, .. }) = self;
-        *h
-    }
-
-    #[inline(always)]
-    pub(crate) fn with_h(mut self, value: C) -> Self {
-        let (Entry::Loose { h, .. } | Entry::Stored { h, .. }) = &mut self;
-        *h = value;
-        self
+impl<S, C> Default for Pen<S, C> {
+    fn default() -> Self {
+        Self { cursor: Cursor::default(), reopened: 0, needs_index: false }
     }
 }
 
-/// What the table holds for a state with a perfect hash.
+/// A pinned table. Methods that take a `key` take that of their state.
+pub(crate) trait Visited<D: Domain<State = S, Cost = C>, S, C> {
+    type Entry: Entry<S, C>;
+
+    const IS_DENSE: bool = false;
+
+    /// The table, if it is an array and so cheap to ask at once.
+    #[inline(always)]
+    fn dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't {
+        None
+    }
+
+    fn key(&self, domain: &D, state: &S) -> u64;
+
+    /// Starts loading what [`file`](Visited::file) will read first.
+    fn prefetch(&self, key: u64);
+
+    /// Starts loading what it will read after that.
+    #[inline(always)]
+    fn prefetch_rival(&self, _: &Trail<S, C>, _key: u64) {}
+
+    /// Starts loading what [`claim`](Visited::claim) will read.
+    fn prefetch_entry(&self, domain: &D, trail: &Trail<S, C>, entry: &Self::Entry);
+
+    /// An entry that has not met the table, if the table allows such. Its h is zero.
+    fn unfiled(record: Record<S, C>) -> Result<Self::Entry, Record<S, C>>;
+
+    /// Files a state as queued, unless it is known at no greater cost. The entry's h is zero.
+    fn file<'t>(&mut self, trail: &'t Trail<S, C>, pen: &mut Pen<S, C>, key: u64, record: Record<S, C>) -> Option<Filed<'t, Self::Entry, S>>;
+
+    /// Wins the right to expand an entry, unless its state is known at less cost or has been
+    /// expanded at the same.
+    fn claim<'t>(&mut self, domain: &D, trail: &'t Trail<S, C>, pen: &mut Pen<S, C>, entry: Self::Entry) -> Option<(Id, &'t Record<S, C>)>;
+
+    /// Whether `state` has been expanded at no more than `g`.
+    fn is_closed(&self, trail: &Trail<S, C>, key: u64, state: &S, g: C) -> bool;
+
+    /// Whether this record is one that was expanded at its state's least known cost.
+    fn is_current(&self, trail: &Trail<S, C>, key: u64, id: Id) -> bool;
+
+    /// Lets the table reuse what it has outgrown, and returns its size.
+    fn repin(&mut self) -> usize;
+}
+
+/// A new entry, and its state if that is on the trail.
+pub(crate) type Filed<'t, E, S> = (E, Option<&'t S>);
+
+/// What a table of marks holds for a state.
 #[derive(Clone, Copy)]
 pub(crate) struct Mark(u64);
 
 impl Mark {
+    /// A cost that is too great for any table gets a mark that is too.
     #[inline(always)]
     fn new<C: Cost>(g: C, is_queued: bool) -> Self {
-        // No table has room for the greatest value.
-        let rank = g.rank();
-        Self(if rank < 1 << 62 { (rank as u64) << 1 | u64::from(is_queued) } else { u64::MAX })
+        Self(2 * g.rank().min(1 << 62) as u64 + u64::from(is_queued))
     }
 
-    /// The greatest mark that makes it pointless to queue a state at cost `g`.
+    /// Whether it is pointless to queue a state at cost `g`.
     #[inline(always)]
-    pub(crate) fn covering<C: Cost>(g: C) -> u64 {
-        Self::new(g, true).0.saturating_add(2 * u64::from(C::TOLERANCE))
+    pub(crate) fn covers<C: Cost>(table: DenseView<'_>, key: u64, g: C) -> bool {
+        table.has_half_at_most(key, g.rank().saturating_add(C::TOLERANCE.into()))
     }
 
-    /// Whether a state with this mark is still to be expanded at cost `g`.
+    /// Whether a state with this mark is still to get `new`.
     #[inline(always)]
-    fn awaits<C: Cost>(self, g: C) -> bool {
-        let slack = if self.is_expanded() { 2 * u64::from(C::TOLERANCE) } else { 0 };
-        self.0 > Self::new(g, false).0.saturating_add(slack)
+    fn yields_to<C: Cost>(self, new: Self) -> bool {
+        let is_own = !self.is_expanded() & new.is_expanded();
+        self.0 > new.0 + if is_own { 0 } else { 2 * u64::from(C::TOLERANCE) }
     }
 
     #[inline(always)]
@@ -86,257 +113,178 @@ impl Mark {
     }
 }
 
-pub(crate) struct Tables {
-    perfect: Option<PerfectTable>,
-    index: Index,
-    hasher: ahash::RandomState,
-}
+/// A table of marks, by perfect hash.
+pub(crate) struct Marks<T>(pub(crate) T);
 
-impl Default for Tables {
-    fn default() -> Self {
-        Self { perfect: None, index: Index::default(), hasher: crate::hasher() }
-    }
-}
-
-impl Tables {
-    /// Empties the tables, keeping what memory they can.
-    pub(crate) fn reset(&mut self, range: Option<HashRange>) {
-        if self.index.bytes() > 0 {
-            self.index.clear();
-        }
-        match (&mut self.perfect, range) {
-            (Some(table), Some(range)) => table.reset(range),
-            _ => self.perfect = range.map(PerfectTable::new),
-        }
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        self.index.bytes() + self.perfect.as_ref().map_or(0, PerfectTable::bytes)
-    }
-
-    pub(crate) fn shared(&self) -> Handles<'_> {
-        Handles::new(
-            self.perfect.as_ref().map(PerfectTable::handle),
-            self.index.handle(),
-            &self.hasher,
-        )
-    }
-
-    pub(crate) fn exclusive(&mut self) -> Handles<'_> {
-        let perfect = self.perfect.as_mut().map(PerfectTable::exclusive);
-        Handles::new(perfect, self.index.exclusive(), &self.hasher)
-    }
-}
-
-/// One worker's way into the tables.
-pub(crate) struct Handles<'t> {
-    perfect: Option<PerfectHandle<'t>>,
-    dense: Option<DenseView<'t>>,
-    index: IndexHandle<'t>,
-    hasher: &'t ahash::RandomState,
-}
-
-impl<'t> Handles<'t> {
-    fn new(
-        perfect: Option<PerfectHandle<'t>>,
-        index: IndexHandle<'t>,
-        hasher: &'t ahash::RandomState,
-    ) -> Self {
-        Self { dense: perfect.as_ref().and_then(PerfectHandle::as_dense), perfect, index, hasher }
-    }
-
-    /// Asking the domain first lets the compiler drop the paths that a domain never takes.
+impl<T: Minima> Marks<T> {
+    /// Whether the mark won. A state for which there is no room wins if it has no mark.
     #[inline(always)]
-    pub(crate) fn dense(&self, domain: &impl Domain) -> Option<DenseView<'t>> {
-        self.dense.filter(|_| matches!(domain.perfect_hash_range(), Some(HashRange::Dense { .. })))
-    }
-
-    /// The perfect hash of `state` if there is one, and otherwise its hash.
-    #[inline(always)]
-    pub(crate) fn key<D: Domain>(&self, domain: &D, state: &D::State) -> u64 {
-        match domain.perfect_hash_range() {
-            Some(_) => domain.perfect_hash(state),
-            None => self.hasher.hash_one(state),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn pin(&mut self, domain: &impl Domain) -> Visited<'_> {
-        let perfect = self.perfect.as_mut().filter(|_| domain.perfect_hash_range().is_some());
-        Visited {
-            perfect: perfect.map(PerfectHandle::pin),
-            index: self.index.pin(),
-            hasher: self.hasher,
-        }
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        self.index.bytes() + self.perfect.as_ref().map_or(0, PerfectHandle::bytes)
-    }
-}
-
-/// Where a worker writes to the trail, and what it counts as it does.
-pub(crate) struct Pen<S, C> {
-    pub(crate) cursor: Cursor<Record<S, C>>,
-    /// Expanded states that were then reached more cheaply.
-    pub(crate) reopened: u64,
-}
-
-impl<S, C> Default for Pen<S, C> {
-    fn default() -> Self {
-        Self { cursor: Cursor::default(), reopened: 0 }
-    }
-}
-
-/// A batch of operations on the tables. Each takes the [key](Handles::key) of its state.
-pub(crate) struct Visited<'h> {
-    perfect: Option<PerfectPin<'h>>,
-    index: IndexPin<'h>,
-    hasher: &'h ahash::RandomState,
-}
-
-impl Visited<'_> {
-    #[inline(always)]
-    fn fingerprint(&self, key: u64) -> Fingerprint {
-        Fingerprint::of(if self.perfect.is_some() { self.hasher.hash_one(key) } else { key })
-    }
-
-    #[inline(always)]
-    pub(crate) fn prefetch<C: Cost>(&self, key: u64, g: C) {
-        match &self.perfect {
-            Some(table) if table.has_room_for(Mark::new(g, true).0) => table.prefetch(key),
-            _ => self.index.prefetch(self.fingerprint(key)),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn prefetch_stored(&self, print: Fingerprint) {
-        self.index.prefetch(print);
-    }
-
-    /// Once the slot of `key` is loaded, starts loading the record that it would be compared with.
-    #[inline(always)]
-    pub(crate) fn prefetch_rival<S, C>(&self, trail: &Trail<S, C>, key: u64) {
-        if self.perfect.is_none()
-            && let Some(link) = self.index.get(self.fingerprint(key), |_| true)
-        {
-            trail.prefetch(link.id);
-        }
-    }
-
-    /// Files a state as queued, unless it is known at no greater cost. The entry's h is zero.
-    #[inline(always)]
-    pub(crate) fn file<S: Eq, C: Cost>(
-        &mut self,
-        trail: &Trail<S, C>,
-        pen: &mut Pen<S, C>,
-        key: u64,
-        record: Record<S, C>,
-    ) -> Option<Entry<S, C>> {
-        let (g, h) = (record.g, C::ZERO);
-        match self.lower(pen, key, Mark::new(g, true), |mark| mark.0 > Mark::covering(g)) {
-            Some(true) => Some(Entry::Loose { state: record.state, g, h, parent: record.parent }),
-            Some(false) => None,
-            None => {
-                let print = self.fingerprint(key);
-                self.link(trail, pen, print, record, false).map(|id| Entry::Stored { id, print, h })
-            }
-        }
-    }
-
-    /// Wins the right to expand an entry, unless its state is known at less cost or has been
-    /// expanded at the same. Only a loose entry needs its `key`.
-    #[inline(always)]
-    pub(crate) fn claim<S: Eq, C: Cost>(
-        &mut self,
-        trail: &Trail<S, C>,
-        pen: &mut Pen<S, C>,
-        key: u64,
-        entry: Entry<S, C>,
-    ) -> Option<Id> {
-        match entry {
-            Entry::Stored { id, print, .. } => self.index.raise_flag(print, id).then_some(id),
-            Entry::Loose { state, g, parent, .. } => {
-                let record = Record { state, g, parent };
-                match self.lower(pen, key, Mark::new(g, false), |mark| mark.awaits(g)) {
-                    Some(won) => won.then(|| trail.push(&mut pen.cursor, record).0),
-                    None => self.link(trail, pen, self.fingerprint(key), record, true),
-                }
-            }
-        }
-    }
-
-    /// Whether the mark won, or `None` if the state belongs in the index.
-    #[inline(always)]
-    fn lower<S, C>(
-        &mut self,
-        pen: &mut Pen<S, C>,
-        key: u64,
-        mark: Mark,
-        beats: impl Fn(Mark) -> bool,
-    ) -> Option<bool> {
-        match self.perfect.as_mut()?.lower_if(key, mark.0, |found| beats(Mark(found))) {
-            Lowered::Inserted => Some(true),
+    fn lower<S, C: Cost>(&mut self, pen: &mut Pen<S, C>, key: u64, g: C, is_queued: bool) -> bool {
+        let mark = Mark::new(g, is_queued);
+        match self.0.lower_if(key, mark.0, |found| Mark(found).yields_to::<C>(mark)) {
+            Lowered::Inserted => true,
             Lowered::Replaced(old) => {
                 pen.reopened += u64::from(Mark(old).is_expanded());
-                Some(true)
+                true
             }
-            Lowered::Lost => Some(false),
-            Lowered::DoesNotFit => None,
+            Lowered::Lost => false,
+            Lowered::DoesNotFit => {
+                pen.needs_index = true;
+                true
+            }
+        }
+    }
+}
+
+impl<T: Minima, D: Domain<State = S, Cost = C>, S, C: Cost> Visited<D, S, C> for Marks<T> {
+    type Entry = Loose<S, C>;
+
+    const IS_DENSE: bool = T::IS_DENSE;
+
+    #[inline(always)]
+    fn dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't {
+        self.0.as_dense()
+    }
+
+    #[inline(always)]
+    fn key(&self, domain: &D, state: &S) -> u64 {
+        domain.perfect_hash(state)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, key: u64) {
+        self.0.prefetch(key);
+    }
+
+    #[inline(always)]
+    fn prefetch_entry(&self, domain: &D, trail: &Trail<S, C>, entry: &Loose<S, C>) {
+        self.0.prefetch(domain.perfect_hash(&entry.state));
+        if !T::IS_DENSE {
+            trail.prefetch(entry.parent);
         }
     }
 
     #[inline(always)]
-    fn link<S: Eq, C: Cost>(
-        &mut self,
-        trail: &Trail<S, C>,
-        pen: &mut Pen<S, C>,
-        print: Fingerprint,
-        record: Record<S, C>,
-        is_expanded: bool,
-    ) -> Option<Id> {
-        let kept = trail.push_if(&mut pen.cursor, record, |id, record| {
-            let judge = |rival| match &trail[rival] {
+    fn unfiled(Record { state, g, parent }: Record<S, C>) -> Result<Loose<S, C>, Record<S, C>> {
+        Ok(Loose { state, g, h: C::ZERO, parent })
+    }
+
+    #[inline(always)]
+    fn file<'t>(&mut self, _: &'t Trail<S, C>, pen: &mut Pen<S, C>, key: u64, record: Record<S, C>) -> Option<Filed<'t, Loose<S, C>, S>> {
+        let Record { state, g, parent } = record;
+        self.lower(pen, key, g, true).then_some((Loose { state, g, h: C::ZERO, parent }, None))
+    }
+
+    #[inline(always)]
+    fn claim<'t>(&mut self, domain: &D, trail: &'t Trail<S, C>, pen: &mut Pen<S, C>, entry: Loose<S, C>) -> Option<(Id, &'t Record<S, C>)> {
+        let Loose { state, g, parent, .. } = entry;
+        if !self.lower(pen, domain.perfect_hash(&state), g, false) {
+            return None;
+        }
+        Some(trail.push(&mut pen.cursor, Record { state, g, parent }))
+    }
+
+    #[inline]
+    fn is_closed(&self, _: &Trail<S, C>, key: u64, _: &S, g: C) -> bool {
+        let found = self.0.get(key).map(Mark).filter(|found| found.is_expanded());
+        found.is_some_and(|found| !found.yields_to::<C>(Mark::new(g, false)))
+    }
+
+    fn is_current(&self, trail: &Trail<S, C>, key: u64, id: Id) -> bool {
+        self.0.get(key) == Some(Mark::new(trail[id].g, false).0)
+    }
+
+    fn repin(&mut self) -> usize {
+        self.0.repin()
+    }
+}
+
+/// An index of the trail, by hash.
+pub(crate) struct Links<'h> {
+    pub(crate) index: IndexPin<'h>,
+    pub(crate) hasher: &'h ahash::RandomState,
+}
+
+impl Links<'_> {
+    /// Links a record that is on the trail, unless its state has one that is no dearer.
+    #[inline(always)]
+    pub(crate) fn link<S: Eq, C: Cost>(&mut self, trail: &Trail<S, C>, key: u64, id: Id, record: &Record<S, C>) -> Write<Id> {
+        self.index.offer(
+            key,
+            id,
+            #[inline(always)]
+            |rival| match &trail[rival] {
                 rival if rival.state != record.state => Verdict::OtherKey,
                 rival if beats(record.g, rival.g) => Verdict::Replace,
                 _ => Verdict::Keep,
-            };
-            let write = self.index.offer(print, Link { id, flag: is_expanded }, judge);
-            pen.reopened += u64::from(matches!(write, Write::Replaced(Link { flag: true, .. })));
-            write != Write::Lost
-        });
-        kept.map(|(id, _)| id)
+            },
+        )
+    }
+}
+
+impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D, S, C> for Links<'_> {
+    type Entry = Stored<C>;
+
+    #[inline(always)]
+    fn key(&self, _: &D, state: &S) -> u64 {
+        self.hasher.hash_one(state)
     }
 
-    /// Whether `state` has been expanded at no more than `g`.
-    #[inline]
-    pub(crate) fn is_closed<S: Eq, C: Cost>(
-        &self,
-        trail: &Trail<S, C>,
-        key: u64,
-        state: &S,
-        g: C,
-    ) -> bool {
-        match self.mark(key) {
-            Some(mark) => mark.is_expanded() && !mark.awaits(g),
-            None => (self.index.get(self.fingerprint(key), |id| trail[id].state == *state))
-                .is_some_and(|link| link.flag && !beats(g, trail[link.id].g)),
-        }
+    #[inline(always)]
+    fn prefetch(&self, key: u64) {
+        self.index.prefetch(key);
     }
 
-    /// Whether this record is the one that was expanded at its state's least known cost.
-    pub(crate) fn is_current<C: Cost>(&self, key: u64, id: Id, g: C) -> bool {
-        match self.mark(key) {
-            Some(mark) => mark.0 == Mark::new(g, false).0,
-            None => self
-                .index
-                .get(self.fingerprint(key), |found| found == id)
-                .is_some_and(|link| link.flag),
+    #[inline(always)]
+    fn prefetch_rival(&self, trail: &Trail<S, C>, key: u64) {
+        if let Some(rival) = self.index.get(key, |_| true) {
+            trail.prefetch(rival);
         }
     }
 
     #[inline(always)]
-    fn mark(&self, key: u64) -> Option<Mark> {
-        self.perfect.as_ref()?.get(key).map(Mark)
+    fn prefetch_entry(&self, _: &D, trail: &Trail<S, C>, entry: &Stored<C>) {
+        trail.prefetch_with_flag(entry.id);
+    }
+
+    #[inline(always)]
+    fn unfiled(record: Record<S, C>) -> Result<Stored<C>, Record<S, C>> {
+        Err(record)
+    }
+
+    #[inline(always)]
+    fn file<'t>(&mut self, trail: &'t Trail<S, C>, pen: &mut Pen<S, C>, key: u64, record: Record<S, C>) -> Option<Filed<'t, Stored<C>, S>> {
+        let (id, record) = trail.push_if(
+            &mut pen.cursor,
+            record,
+            #[inline(always)]
+            |id, record| match self.link(trail, key, id, record) {
+                Write::Lost => false,
+                Write::Inserted => true,
+                Write::Replaced(rival) => {
+                    pen.reopened += u64::from(trail.retire(rival).is_none());
+                    true
+                }
+            },
+        )?;
+        Some((Stored { id, h: C::ZERO }, Some(&record.state)))
+    }
+
+    #[inline(always)]
+    fn claim<'t>(&mut self, _: &D, trail: &'t Trail<S, C>, _: &mut Pen<S, C>, entry: Stored<C>) -> Option<(Id, &'t Record<S, C>)> {
+        trail.retire(entry.id).map(|record| (entry.id, record))
+    }
+
+    #[inline]
+    fn is_closed(&self, trail: &Trail<S, C>, key: u64, state: &S, g: C) -> bool {
+        self.index.get(key, |id| trail[id].state == *state).is_some_and(|id| trail.is_retired(id) && !beats(g, trail[id].g))
+    }
+
+    fn is_current(&self, trail: &Trail<S, C>, key: u64, id: Id) -> bool {
+        trail.is_retired(id) && self.index.get(key, |found| found == id).is_some()
+    }
+
+    fn repin(&mut self) -> usize {
+        self.index.repin()
     }
 }

@@ -69,6 +69,12 @@ impl Domain for Trip<'_> {
     }
 
     #[inline(always)]
+    fn prefetch(&self, &node: &u32) {
+        let arcs = self.arcs.from(node);
+        std::hint::black_box(arcs.first().zip(arcs.last()).map(|(first, last)| first.to ^ last.to));
+    }
+
+    #[inline(always)]
     fn perfect_hash_range(&self) -> Option<HashRange> {
         Some(HashRange::Dense { len: self.graph.nodes.end.into() })
     }

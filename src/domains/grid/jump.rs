@@ -1,12 +1,11 @@
 //! Jump points (Harabor and Grastien, "Improving Jump Point Search", 2014), found in rows of bits.
 //!
-//! Of the many optimal paths across open ground, only the one that goes diagonally first is
-//! followed. It need leave a straight line only just past the end of a wall, so those cells are the
+//! A path that goes [diagonally first](ONWARD) need leave a straight line only just past the end of a wall, so those cells are the
 //! only states, and the next in any direction is the next set bit of a row.
 
 use super::length::Length;
 use super::map::{DIRECTIONS, Grid, Terrain};
-use super::route::Route;
+use super::route::{ONWARD, Route};
 use crate::domains::bits::members;
 
 /// The map turned so that one straight direction runs up the bits, with a border of walls.
@@ -103,7 +102,7 @@ impl Jumps {
         let cell = grid.cell(state);
         let exits = grid.exits[state as usize];
         let directions =
-            exits & parent.map_or(u8::MAX, |parent| onward(route, state, cell, grid.cell(parent)));
+            parent.and_then(|parent| arrival(grid.cell(parent), cell)).map_or(exits, |arrival| ONWARD[arrival][usize::from(exits)]);
         let ahead = |state: u32, direction: usize, steps: u32| {
             state.wrapping_add(offsets[direction].wrapping_mul(steps))
         };
@@ -144,17 +143,12 @@ impl Jumps {
     }
 }
 
-/// The directions in which to go on from a jump point: straight ahead, and round the end of a wall.
+/// The direction in which a jump ends: it is straight, unless it has no straight part.
 #[inline(always)]
-fn onward(route: &Route<'_>, state: u32, (x, y): (u32, u32), (from_x, from_y): (u32, u32)) -> u8 {
-    let ahead = match x.abs_diff(from_x).cmp(&y.abs_diff(from_y)) {
-        std::cmp::Ordering::Greater => 2 * usize::from(x < from_x),
-        std::cmp::Ordering::Less => 2 * usize::from(y < from_y) + 1,
-        std::cmp::Ordering::Equal => return u8::MAX,
-    };
-    let (right, left) = ((ahead + 1) % 4, (ahead + 3) % 4);
-    let walls_behind = !route.grid.exits[state.wrapping_sub(route.offsets[ahead]) as usize];
-    let turn =
-        |side: usize, diagonal: usize| (walls_behind >> side & 1) * (1 << side | 16 << diagonal);
-    1 << ahead | turn(right, ahead) | turn(left, left)
+fn arrival((from_x, from_y): (u32, u32), (x, y): (u32, u32)) -> Option<usize> {
+    match x.abs_diff(from_x).cmp(&y.abs_diff(from_y)) {
+        std::cmp::Ordering::Greater => Some(2 * usize::from(x < from_x)),
+        std::cmp::Ordering::Less => Some(2 * usize::from(y < from_y) + 1),
+        std::cmp::Ordering::Equal => None,
+    }
 }

@@ -9,6 +9,28 @@ use crate::{Domain, HashRange, Node, Successors};
 
 const STEPS: [Length; 2] = [Length::of(1, 0), Length::of(0, 1)];
 
+/// The direction of a move, by `4 * (dy + 1) + dx + 1`.
+const ARRIVALS: [usize; 16] = [6, 3, 7, 0, 2, 0, 0, 0, 5, 1, 4, 0, 0, 0, 0, 0];
+
+/// By the direction in which a path reached a cell and by the cell's exits, those worth taking.
+///
+/// If all cells cost the same, some optimal path always goes diagonally as early as it can. After a
+/// diagonal move it goes on, or along one of that move's sides. After a straight one it goes on, or
+/// turns round the end of a wall.
+pub(super) static ONWARD: [[u8; 256]; 8] = {
+    let (mut table, mut index) = ([[0; 256]; 8], 0);
+    while index < 4 * 256 {
+        let (ahead, exits) = (index / 256, index % 256);
+        let (right, behind, left) = ((ahead + 1) % 4, (ahead + 2) % 4, (ahead + 3) % 4);
+        let turn_right = if exits & 16 << right == 0 { 1 << right | 16 << ahead } else { 0 };
+        let turn_left = if exits & 16 << behind == 0 { 1 << left | 16 << left } else { 0 };
+        table[ahead][exits] = (exits & (1 << ahead | turn_right | turn_left)) as u8;
+        table[ahead + 4][exits] = (exits & (1 << ahead | 1 << right | 16 << ahead)) as u8;
+        index += 1;
+    }
+    table
+};
+
 /// The way from one cell of a [`Grid`] to another, as a problem to search. Its states are cell
 /// numbers, which [`Grid::cells`] turns back into cells.
 #[derive(Clone)]
@@ -18,6 +40,8 @@ pub struct Route<'g> {
     pub(super) goal: u32,
     pub(super) goal_cell: (u32, u32),
     pub(super) offsets: [u32; 8],
+    /// Whether [`ONWARD`] applies.
+    is_uniform: bool,
     jumps: Option<&'g Jumps>,
 }
 
@@ -31,7 +55,7 @@ impl Grid {
     /// If either cell is blocked or outside the map.
     pub fn route(&self, from: (u32, u32), to: (u32, u32)) -> Result<Route<'_>, InputError> {
         let mut route = self.route_without_jumps(from, to)?;
-        if self.moves == Moves::Eight && self.costs.is_empty() {
+        if route.is_uniform {
             let terrain = self.terrain[route.start as usize];
             route.jumps =
                 Some(self.jumps[terrain as usize].get_or_init(|| Jumps::new(self, terrain)));
@@ -59,7 +83,7 @@ impl Grid {
             Some(_) => Ok(y * self.width + x),
         };
         let (start, goal) = (state(from, "start")?, state(to, "goal")?);
-        Ok(Route { grid: self, start, goal, goal_cell: to, offsets: self.offsets(), jumps: None })
+        Ok(Route { grid: self, start, goal, goal_cell: to, offsets: self.offsets(), is_uniform: self.moves == Moves::Eight && self.costs.is_empty(), jumps: None })
     }
 }
 
@@ -101,7 +125,15 @@ impl Domain for Route<'_> {
                 next.push(point, length)
             });
         }
-        for direction in members(self.grid.exits[cell as usize]) {
+        let mut exits = self.grid.exits[cell as usize];
+        if let Some(&parent) = node.parent.filter(|_| self.is_uniform && self.grid.width > 2) {
+            // On a narrower map, two directions can have the same offset.
+            let offset = cell.wrapping_sub(parent) as i32;
+            let dy = i32::from(offset > 1) - i32::from(offset < -1);
+            let dx = offset - dy * self.grid.width as i32;
+            exits = ONWARD[ARRIVALS[(4 * dy + dx + 5) as usize % 16] % 8][usize::from(exits)];
+        }
+        for direction in members(exits) {
             let neighbour = cell.wrapping_add(self.offsets[direction % 8]);
             let step = STEPS[direction % 8 / 4];
             next.push(
@@ -109,6 +141,11 @@ impl Domain for Route<'_> {
                 self.grid.costs.get(neighbour as usize).map_or(step, |&cost| step.times(cost)),
             );
         }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, &cell: &u32) {
+        std::hint::black_box(self.grid.exits[cell as usize]);
     }
 
     #[inline(always)]

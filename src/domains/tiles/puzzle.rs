@@ -22,6 +22,8 @@ pub struct Puzzle<B, H = Manhattan> {
     distances: [[u8; PLACES]; PLACES],
     /// By cell, whether it is in the far half of the board.
     halves: u32,
+    /// The bits of all cells but the last.
+    hash_mask: u64,
     estimate: H,
 }
 
@@ -112,6 +114,7 @@ impl<B: Word> Puzzle<B> {
             neighbours,
             distances,
             halves,
+            hash_mask: !(u64::MAX << (B::CELL_BITS * (cells - 1)).min(63)),
             estimate: Manhattan,
         })
     }
@@ -144,8 +147,8 @@ impl<B: Word, H> Puzzle<B, H> {
     }
 
     pub(super) fn with_estimate<E>(&self, estimate: E) -> Puzzle<B, E> {
-        let Self { shape, start, goal, is_solvable, neighbours, distances, halves, .. } = *self;
-        Puzzle { shape, start, goal, is_solvable, neighbours, distances, halves, estimate }
+        let Self { shape, start, goal, is_solvable, neighbours, distances, halves, hash_mask, .. } = *self;
+        Puzzle { shape, start, goal, is_solvable, neighbours, distances, halves, hash_mask, estimate }
     }
 
     pub(super) fn estimate(&self) -> &H {
@@ -186,6 +189,7 @@ impl<B: Word, H: Estimate<B>> Domain for Puzzle<B, H> {
         self.manhattan(state) + self.estimate.surplus(state).0
     }
 
+    #[inline(always)]
     fn heuristic_is_admissible(&self) -> bool {
         H::IS_ADMISSIBLE
     }
@@ -212,12 +216,12 @@ impl<B: Word, H: Estimate<B>> Domain for Puzzle<B, H> {
     #[inline(always)]
     fn perfect_hash_range(&self) -> Option<HashRange> {
         (size_of::<B>() == size_of::<u64>())
-            .then(|| HashRange::Sparse { bits: (B::CELL_BITS * (self.shape.cells() - 1)) as u32 })
+            .then(|| HashRange::Sparse { bits: self.hash_mask.trailing_ones() })
     }
 
     #[inline(always)]
     fn perfect_hash(&self, state: &B) -> u64 {
-        state.halves()[0] & !(u64::MAX << (B::CELL_BITS * (self.shape.cells() - 1)).min(63))
+        state.halves()[0] & self.hash_mask
     }
 
     fn num_features(&self) -> usize {

@@ -1,0 +1,205 @@
+//! The open states of one worker.
+
+use super::rules::{Rules, Scope};
+use super::visited::Trail;
+use crate::cost::{Cost, least};
+use crate::memory::Id;
+use crate::open::{Priority, Queue};
+
+/// A state that waits to be expanded.
+pub(crate) trait Entry<S, C> {
+    /// Whether dropping it drops its state.
+    const OWNS_STATE: bool;
+
+    /// The state, its cost and its parent.
+    fn read<'a>(&'a self, trail: &'a Trail<S, C>) -> (&'a S, C, Id);
+
+    fn h(&self) -> C;
+
+    fn set_h(&mut self, h: C);
+}
+
+/// With a perfect hash an entry carries its state, which joins the trail only if it is expanded.
+pub(crate) struct Loose<S, C> {
+    pub(crate) state: S,
+    pub(crate) g: C,
+    pub(crate) h: C,
+    pub(crate) parent: Id,
+}
+
+/// Without one the table needs the state, which is therefore on the trail already.
+pub(crate) struct Stored<C> {
+    pub(crate) id: Id,
+    pub(crate) h: C,
+}
+
+impl<S, C: Cost> Entry<S, C> for Loose<S, C> {
+    const OWNS_STATE: bool = true;
+
+    #[inline(always)]
+    fn read<'a>(&'a self, _: &'a Trail<S, C>) -> (&'a S, C, Id) {
+        (&self.state, self.g, self.parent)
+    }
+
+    #[inline(always)]
+    fn h(&self) -> C {
+        self.h
+    }
+
+    #[inline(always)]
+    fn set_h(&mut self, h: C) {
+        self.h = h;
+    }
+}
+
+impl<S, C: Cost> Entry<S, C> for Stored<C> {
+    const OWNS_STATE: bool = false;
+
+    #[inline(always)]
+    fn read<'a>(&'a self, trail: &'a Trail<S, C>) -> (&'a S, C, Id) {
+        let record = &trail[self.id];
+        (&record.state, record.g, record.parent)
+    }
+
+    #[inline(always)]
+    fn h(&self) -> C {
+        self.h
+    }
+
+    #[inline(always)]
+    fn set_h(&mut self, h: C) {
+        self.h = h;
+    }
+}
+
+/// Entries of one kind.
+pub(crate) struct Lane<E> {
+    pub(crate) queue: Queue<E>,
+    /// Taken from the queue, and next to be expanded, last first. In a dive, its root.
+    pub(crate) batch: Vec<E>,
+    /// Beyond the cost limit, and kept for a run that has a higher one.
+    pub(crate) shelf: Vec<E>,
+}
+
+impl<E> Default for Lane<E> {
+    fn default() -> Self {
+        Self { queue: Queue::new(), batch: Vec::new(), shelf: Vec::new() }
+    }
+}
+
+impl<E> Lane<E> {
+    pub(crate) fn clear(&mut self) {
+        self.queue.clear();
+        self.batch.clear();
+        self.shelf = Vec::new();
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.queue.bytes() + size_of::<E>() * self.shelf.capacity()
+    }
+
+    /// Shelves the batch's entries that are over the cap, and drops those that cannot beat the
+    /// incumbent. Returns how many states went with them.
+    pub(crate) fn sift<S, C: Cost>(&mut self, trail: &Trail<S, C>, rules: &Rules, scope: Scope) -> usize
+    where
+        E: Entry<S, C>,
+    {
+        let rank = |entry: &E| rules.bound(entry.read(trail).1, entry.h()).rank();
+        let mut dropped = 0;
+        for entry in self.batch.extract_if(.., |entry| rank(entry) > scope.worst.min(rules.cap)) {
+            if rank(&entry) <= scope.worst {
+                self.shelf.push(entry);
+            } else {
+                dropped += usize::from(E::OWNS_STATE);
+            }
+        }
+        dropped
+    }
+
+    pub(crate) fn unshelve<S, C: Cost>(&mut self, trail: &Trail<S, C>, rules: &Rules)
+    where
+        E: Entry<S, C>,
+    {
+        for entry in std::mem::take(&mut self.shelf) {
+            self.queue.push(Priority::new(rules.rank(entry.read(trail).1, entry.h()), 0), entry);
+        }
+    }
+
+    /// The least of `bound` and the bounds of all entries.
+    pub(crate) fn least_bound<S, C: Cost>(&self, trail: &Trail<S, C>, rules: &Rules, bound: Option<C>) -> Option<C>
+    where
+        E: Entry<S, C>,
+    {
+        let bound_of = |entry: &E| Some(rules.bound(entry.read(trail).1, entry.h()));
+        let mut bound = self.shelf.iter().chain(&self.batch).map(bound_of).fold(bound, least);
+        for (priority, entries) in self.queue.iter() {
+            for entry in entries {
+                if rules.priority_is_bound && bound.is_some_and(|bound| bound.rank() <= priority.rank()) {
+                    break;
+                }
+                bound = least(bound, bound_of(entry));
+            }
+        }
+        bound
+    }
+}
+
+/// The lane that suits the search's table.
+pub(crate) enum Frontier<S, C> {
+    Loose(Lane<Loose<S, C>>),
+    Stored(Lane<Stored<C>>),
+}
+
+/// Does the same with either kind of lane.
+macro_rules! with_lane {
+    ($frontier:expr, |$lane:ident| $body:expr) => {
+        match $frontier {
+            $crate::search::frontier::Frontier::Loose($lane) => $body,
+            $crate::search::frontier::Frontier::Stored($lane) => $body,
+        }
+    };
+}
+
+pub(crate) use with_lane;
+
+impl<S, C> Frontier<S, C> {
+    pub(crate) fn new(is_loose: bool) -> Self {
+        if is_loose { Self::Loose(Lane::default()) } else { Self::Stored(Lane::default()) }
+    }
+
+    pub(crate) fn is_loose(&self) -> bool {
+        matches!(self, Self::Loose(_))
+    }
+
+    /// Lets these frontiers, all of one kind, steal from each other.
+    pub(crate) fn link<'f>(frontiers: impl Iterator<Item = &'f mut Self>)
+    where
+        Self: 'f,
+    {
+        let (mut loose, mut stored) = (Vec::new(), Vec::new());
+        for frontier in frontiers {
+            match frontier {
+                Self::Loose(lane) => loose.push(&mut lane.queue),
+                Self::Stored(lane) => stored.push(&mut lane.queue),
+            }
+        }
+        Queue::link(loose.into_iter());
+        Queue::link(stored.into_iter());
+    }
+
+    pub(crate) fn queued(&self) -> usize {
+        with_lane!(self, |lane| lane.queue.len())
+    }
+
+    pub(crate) fn best_queued(&self) -> Option<Priority> {
+        with_lane!(self, |lane| lane.queue.best())
+    }
+
+    pub(crate) fn has_batch(&self) -> bool {
+        with_lane!(self, |lane| !lane.batch.is_empty())
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        with_lane!(self, |lane| lane.bytes())
+    }
+}
