@@ -8,11 +8,21 @@ use std as platform;
 pub(crate) use platform::sync::atomic::{
     AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, Ordering, fence,
 };
+/// Atomics on which only speed or statistics depend. Models see them change between any two other
+/// operations, but do not spend schedules on them.
+pub(crate) mod advisory {
+    pub(crate) use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+}
+
 pub(crate) use platform::sync::mpsc;
 pub(crate) use platform::thread;
 
-/// Whether this is a model check. Capacities then shrink, so that few operations reach every path.
+/// Whether this is a model check, in which time stands still.
 pub(crate) const MODEL: bool = cfg!(loom);
+
+/// Whether capacities shrink, so that a few states reach every path: in a model check, and in tests
+/// that are built with the environment variable `MANYSTAR_TINY`.
+pub(crate) const TINY: bool = MODEL || option_env!("MANYSTAR_TINY").is_some();
 
 /// Goes between a `SeqCst` write and a `SeqCst` read. The language already orders those two, but
 /// loom treats them as `AcqRel` and has to be told.

@@ -34,7 +34,8 @@ impl<const SIDE: usize> Board<SIDE> {
         let (mut table, mut index) = ([[0; 16]; 16], 16_usize);
         while index < 256 {
             let (tile, cell) = (index / 16, index % 16);
-            table[tile][cell] = ((tile % SIDE).abs_diff(cell % SIDE) + (tile / SIDE).abs_diff(cell / SIDE)) as u8;
+            table[tile][cell] =
+                ((tile % SIDE).abs_diff(cell % SIDE) + (tile / SIDE).abs_diff(cell / SIDE)) as u8;
             index += 1;
         }
         table
@@ -43,8 +44,10 @@ impl<const SIDE: usize> Board<SIDE> {
     const NEIGHBOURS: [u32; 16] = {
         let (mut table, mut cell) = ([0; 16], 0);
         while cell < SIDE * SIDE {
-            let across = ((cell % SIDE > 0) as u32) << cell >> 1 | ((cell % SIDE + 1 < SIDE) as u32) << cell << 1;
-            table[cell] = (across | 1 << cell >> SIDE | 1 << cell << SIDE) & ((1 << (SIDE * SIDE)) - 1);
+            let across = ((cell % SIDE > 0) as u32) << cell >> 1
+                | ((cell % SIDE + 1 < SIDE) as u32) << cell << 1;
+            table[cell] =
+                (across | 1 << cell >> SIDE | 1 << cell << SIDE) & ((1 << (SIDE * SIDE)) - 1);
             cell += 1;
         }
         table
@@ -52,8 +55,17 @@ impl<const SIDE: usize> Board<SIDE> {
 
     pub fn new(board: &[u8]) -> Self {
         let blank = board.iter().position(|&tile| tile == 0).expect("a board has a blank") as u8;
-        let h = board.iter().enumerate().map(|(cell, &tile)| Self::DISTANCES[usize::from(tile)][cell]).sum();
-        Self { tiles: board.iter().rfold(0, |tiles, &tile| tiles << 4 | u64::from(tile)), blank, previous_blank: blank, h }
+        let h = board
+            .iter()
+            .enumerate()
+            .map(|(cell, &tile)| Self::DISTANCES[usize::from(tile)][cell])
+            .sum();
+        Self {
+            tiles: board.iter().rfold(0, |tiles, &tile| tiles << 4 | u64::from(tile)),
+            blank,
+            previous_blank: blank,
+            h,
+        }
     }
 
     #[inline]
@@ -66,7 +78,15 @@ impl<const SIDE: usize> Board<SIDE> {
             let tile = tiles >> (4 * cell) & 15;
             let distances = &Self::DISTANCES[tile as usize];
             let h = h + distances[usize::from(blank % 16)] - distances[usize::from(cell % 16)];
-            Some((Self { tiles: tiles ^ tile << (4 * cell) ^ tile << (4 * blank), blank: cell, previous_blank: blank, h }, 1))
+            Some((
+                Self {
+                    tiles: tiles ^ tile << (4 * cell) ^ tile << (4 * blank),
+                    blank: cell,
+                    previous_blank: blank,
+                    h,
+                },
+                1,
+            ))
         })
     }
 
@@ -77,7 +97,12 @@ impl<const SIDE: usize> Board<SIDE> {
             expanded += 1;
             board.successors()
         };
-        let found = pathfinding::prelude::astar(&self, successors, |board| board.h.into(), |board| board.h == 0);
+        let found = pathfinding::prelude::astar(
+            &self,
+            successors,
+            |board| board.h.into(),
+            |board| board.h == 0,
+        );
         (found.expect("it is solvable").1, expanded)
     }
 }

@@ -9,9 +9,12 @@ use std::time::Instant;
 
 /// Whether the command line asks for any of these names, or for everything.
 pub fn is_wanted(names: &[&str]) -> bool {
-    let filters: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let filters: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let is_benchmarking = std::env::args().any(|argument| argument == "--bench");
-    is_benchmarking && (filters.is_empty() || filters.iter().any(|filter| names.iter().any(|name| name.contains(filter))))
+    is_benchmarking
+        && (filters.is_empty()
+            || filters.iter().any(|filter| names.iter().any(|name| name.contains(filter))))
 }
 
 pub fn cores() -> usize {
@@ -20,7 +23,11 @@ pub fn cores() -> usize {
 
 /// 1, 2, 4, … and the machine's own number.
 pub fn thread_counts() -> Vec<usize> {
-    (0..).map(|power| 1 << power).take_while(|&threads| threads < cores()).chain([cores()]).collect()
+    (0..)
+        .map(|power| 1 << power)
+        .take_while(|&threads| threads < cores())
+        .chain([cores()])
+        .collect()
 }
 
 /// The seconds that the fastest of `runs` took, and its result.

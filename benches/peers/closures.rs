@@ -30,11 +30,23 @@ fn race<S: Clone + Eq + Hash + Send + Sync, I: IntoIterator<Item = (S, u32)>>(
     let (alone, outcome) = best_of(runs, || search().threads(1).run().expect("it cannot fail"));
     let (default, other) = best_of(runs, || search().run().expect("it cannot fail"));
     assert_eq!([outcome.cost(), other.cost()], [found.map(|(_, cost)| cost); 2]);
-    row(&[name.into(), outcome.stats.expanded.to_string(), seconds(theirs), times(theirs / alone), times(theirs / default)]);
+    row(&[
+        name.into(),
+        outcome.stats.expanded.to_string(),
+        seconds(theirs),
+        times(theirs / alone),
+        times(theirs / default),
+    ]);
 }
 
 fn tiles<const SIDE: usize>(label: (&str, usize), board: &[u8]) {
-    race(label, Board::<SIDE>::new(board), Board::successors, Some(|board: &Board<SIDE>| board.h.into()), |board| board.h == 0);
+    race(
+        label,
+        Board::<SIDE>::new(board),
+        Board::successors,
+        Some(|board: &Board<SIDE>| board.h.into()),
+        |board| board.h == 0,
+    );
 }
 
 /// Flip the top of a stack until it is sorted. Each gap in the order takes a flip.
@@ -46,7 +58,13 @@ fn pancakes(label: (&str, usize), count: u8, ignored: u8) {
         (2..=stack.len()).map(flip).collect::<Vec<(Vec<u8>, u32)>>()
     };
     let is_gap = |pair: &&[u8]| pair[0].abs_diff(pair[1]) > 1 && pair[0].min(pair[1]) >= ignored;
-    race(label, stack, flips, Some(|stack: &Vec<u8>| stack.windows(2).filter(is_gap).count() as u32), |stack| stack.is_sorted());
+    race(
+        label,
+        stack,
+        flips,
+        Some(|stack: &Vec<u8>| stack.windows(2).filter(is_gap).count() as u32),
+        |stack| stack.is_sorted(),
+    );
 }
 
 /// The 15-puzzle as a beginner would write it.
@@ -61,9 +79,22 @@ fn strings(label: (&str, usize), board: &[u8]) {
         };
         cells.into_iter().filter(|&(is_open, _)| is_open).map(slide).collect::<Vec<_>>()
     };
-    let distance = |(cell, tile): (u32, u8)| if tile == b'a' { 0 } else { (cell % 4).abs_diff(u32::from(tile - b'a') % 4) + (cell / 4).abs_diff(u32::from(tile - b'a') / 4) };
+    let distance = |(cell, tile): (u32, u8)| {
+        if tile == b'a' {
+            0
+        } else {
+            (cell % 4).abs_diff(u32::from(tile - b'a') % 4)
+                + (cell / 4).abs_diff(u32::from(tile - b'a') / 4)
+        }
+    };
     let start: String = board.iter().map(|&tile| char::from(b'a' + tile)).collect();
-    race(label, start, slides, Some(|board: &String| (0..).zip(board.bytes()).map(distance).sum()), |board| board == "abcdefghijklmnop");
+    race(
+        label,
+        start,
+        slides,
+        Some(|board: &String| (0..).zip(board.bytes()).map(distance).sum()),
+        |board| board == "abcdefghijklmnop",
+    );
 }
 
 const HEADINGS: [(i32, i32); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
@@ -72,19 +103,27 @@ const HEADINGS: [(i32, i32); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
 fn headings(label: (&str, usize), side: i32) {
     let costs: Vec<u32> = (0..side * side).map(|cell| cell_cost(cell as u32, 0).into()).collect();
     let moves = |&(x, y, heading): &(i32, i32, u8)| {
-        let (to_x, to_y) = (x + HEADINGS[usize::from(heading % 4)].0, y + HEADINGS[usize::from(heading % 4)].1);
+        let (to_x, to_y) =
+            (x + HEADINGS[usize::from(heading % 4)].0, y + HEADINGS[usize::from(heading % 4)].1);
         let is_inside = (0..side).contains(&to_x) && (0..side).contains(&to_y);
-        let ahead = is_inside.then(|| ((to_x, to_y, heading), costs[(to_y * side + to_x) as usize]));
+        let ahead =
+            is_inside.then(|| ((to_x, to_y, heading), costs[(to_y * side + to_x) as usize]));
         [((x, y, (heading + 1) % 4), 5), ((x, y, (heading + 3) % 4), 5)].into_iter().chain(ahead)
     };
-    race(label, (0, 0, 0), moves, None::<fn(&_) -> u32>, |&(x, y, _)| x == side - 1 && y == side - 1);
+    race(label, (0, 0, 0), moves, None::<fn(&_) -> u32>, |&(x, y, _)| {
+        x == side - 1 && y == side - 1
+    });
 }
 
 /// Corner to corner through the open cells of a square, with Manhattan distance.
 fn walk(label: (&str, usize), side: i32, is_open: &[bool]) {
     let moves = |&(x, y): &(i32, i32)| {
         let cells = HEADINGS.into_iter().map(move |(dx, dy)| (x + dx, y + dy));
-        cells.filter(|&(x, y)| (0..side).contains(&x) && (0..side).contains(&y) && is_open[(y * side + x) as usize]).map(|cell| (cell, 1))
+        cells
+            .filter(|&(x, y)| {
+                (0..side).contains(&x) && (0..side).contains(&y) && is_open[(y * side + x) as usize]
+            })
+            .map(|cell| (cell, 1))
     };
     let distance = |&(x, y): &(i32, i32)| (2 * (side - 1) - x - y) as u32;
     race(label, (0, 0), moves, Some(distance), |cell| distance(cell) == 0);
@@ -95,10 +134,14 @@ fn maze(side: i32) -> Vec<bool> {
     let mut is_open = vec![false; (side * side) as usize];
     let mut stack = vec![(0, 0, 0, 0)];
     while let Some((x, y, dx, dy)) = stack.pop() {
-        if (0..side).contains(&x) && (0..side).contains(&y) && !std::mem::replace(&mut is_open[(y * side + x) as usize], true) {
+        if (0..side).contains(&x)
+            && (0..side).contains(&y)
+            && !std::mem::replace(&mut is_open[(y * side + x) as usize], true)
+        {
             is_open[((y - dy) * side + x - dx) as usize] = true;
             let mut headings = HEADINGS;
-            headings.sort_by_key(|&(dx, dy)| scramble(((y * side + x) * 9 + 3 * dx + dy + 4) as u64));
+            headings
+                .sort_by_key(|&(dx, dy)| scramble(((y * side + x) * 9 + 3 * dx + dy + 4) as u64));
             stack.extend(headings.map(|(dx, dy)| (x + 2 * dx, y + 2 * dy, dx, dy)));
         }
     }
@@ -116,7 +159,13 @@ pub fn large() {
         black_box((0..15_000).fold(1, |word, _| scramble(black_box(word))));
         board.successors()
     };
-    race(("slow expansions", 2), Board::<4>::new(&shuffled::<4>(44, 3)), slow, Some(|board: &Board<4>| board.h.into()), |board| board.h == 0);
+    race(
+        ("slow expansions", 2),
+        Board::<4>::new(&shuffled::<4>(44, 3)),
+        slow,
+        Some(|board: &Board<4>| board.h.into()),
+        |board| board.h == 0,
+    );
 }
 
 pub fn small() {
@@ -133,32 +182,65 @@ pub fn small() {
         walk((&format!("maze, {side} × {side}"), 100_000 / side as usize), side, &maze(side));
     }
     for side in [40, 200] {
-        let is_open: Vec<_> = (0..side * side).map(|cell| cell < 3 || cell > side * side - 4 || scramble(cell as u64) % 100 >= 28).collect();
+        let is_open: Vec<_> = (0..side * side)
+            .map(|cell| cell < 3 || cell > side * side - 4 || scramble(cell as u64) % 100 >= 28)
+            .collect();
         walk((&format!("scattered walls, {side} × {side}"), 500), side, &is_open);
     }
     walk(("open ground, 64 × 64", 2000), 64, &[true; 64 * 64]);
 }
 
 pub fn limits() {
-    heading("Every limit and a progress callback, on the 15-puzzle", &["", "off", "on", "slower by"]);
-    let search = |threads| Search::astar(Board::<4>::new(&KORF_2), Board::successors, |board| board.h.into(), |board| board.h == 0).threads(threads);
+    heading(
+        "Every limit and a progress callback, on the 15-puzzle",
+        &["", "off", "on", "slower by"],
+    );
+    let search = |threads| {
+        Search::astar(
+            Board::<4>::new(&KORF_2),
+            Board::successors,
+            |board| board.h.into(),
+            |board| board.h == 0,
+        )
+        .threads(threads)
+    };
     let limited = |threads| {
-        let search = search(threads).time_limit(Duration::from_secs(600)).memory_limit(8 << 30).expansion_limit(1 << 40);
+        let search = search(threads)
+            .time_limit(Duration::from_secs(600))
+            .memory_limit(8 << 30)
+            .expansion_limit(1 << 40);
         search.cost_limit(1000_u32).cancel_on(&Cancel::new()).on_progress(|progress| {
             black_box(progress);
         })
     };
     for threads in [1, 2] {
-        let pairs = (0..9).map(|_| (best_of(1, || search(threads).run()).0, best_of(1, || limited(threads).run()).0));
-        let (off, on) = pairs.fold((f64::MAX, f64::MAX), |best, pair| (best.0.min(pair.0), best.1.min(pair.1)));
+        let pairs = (0..9).map(|_| {
+            (best_of(1, || search(threads).run()).0, best_of(1, || limited(threads).run()).0)
+        });
+        let (off, on) =
+            pairs.fold((f64::MAX, f64::MAX), |best, pair| (best.0.min(pair.0), best.1.min(pair.1)));
         row(&[format!("{threads} threads"), seconds(off), seconds(on), percent(on / off - 1.0)]);
     }
 }
 
 pub fn ida() {
-    heading("IDA* on the 15-puzzle, through the trait", &["", "pathfinding", "1 thread", "default", "M states/s"]);
-    for (name, board) in [("Korf's instance 2", KORF_2), ("Korf's instance 6", KORF_6), ("Korf's instance 1", KORF_1)] {
-        let (theirs, found) = best_of(1, || peer::idastar(&Board::<4>::new(&board), Board::successors, |board| board.h.into(), |board| board.h == 0));
+    heading(
+        "IDA* on the 15-puzzle, through the trait",
+        &["", "pathfinding", "1 thread", "default", "M states/s"],
+    );
+    for (name, board) in [
+        ("Korf's instance 2", KORF_2),
+        ("Korf's instance 6", KORF_6),
+        ("Korf's instance 1", KORF_1),
+    ] {
+        let (theirs, found) = best_of(1, || {
+            peer::idastar(
+                &Board::<4>::new(&board),
+                Board::successors,
+                |board| board.h.into(),
+                |board| board.h == 0,
+            )
+        });
         let puzzle = SlidingTile::<4, 4>::new(board).expect("a valid board");
         let search = || Search::new(&puzzle).algorithm(Algorithm::IterativeDeepening);
         let (alone, outcome) = best_of(2, || search().threads(1).run().expect("it cannot fail"));

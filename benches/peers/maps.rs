@@ -8,7 +8,18 @@ use manystar::{Cost, Search, Searcher};
 
 use crate::common::{best_of, cell_cost, heading, row, seconds, times};
 
-const MAPS: [&str; 10] = ["arena", "brc202d", "orz900d", "AR0011SR", "TheFrozenSea", "Berlin_0_1024", "8room_000", "random512-10-0", "maze512-1-0", "maze512-32-0"];
+const MAPS: [&str; 10] = [
+    "arena",
+    "brc202d",
+    "orz900d",
+    "AR0011SR",
+    "TheFrozenSea",
+    "Berlin_0_1024",
+    "8room_000",
+    "random512-10-0",
+    "maze512-1-0",
+    "maze512-32-0",
+];
 
 /// How many rows of each file are timed, spread evenly over it.
 const ROWS: usize = 120;
@@ -18,22 +29,37 @@ type Cell = (u32, u32);
 pub fn weighted() {
     heading("One query on a weighted grid", &["", "expansions", "1 thread", "default", "speed-up"]);
     for side in [200, 500, 1000, 2000, 5000] {
-        let grid = Grid::from_fn(side, side, Moves::Eight, |_, _| Terrain::Land).expect("a valid size").with_costs(cell_cost);
+        let grid = Grid::from_fn(side, side, Moves::Eight, |_, _| Terrain::Land)
+            .expect("a valid size")
+            .with_costs(cell_cost);
         let route = grid.route((0, 0), (side - 1, side - 1)).expect("open cells");
         let runs = 10_000 / side as usize;
-        let (alone, outcome) = best_of(runs, || Search::new(&route).threads(1).run().expect("it cannot fail"));
+        let (alone, outcome) =
+            best_of(runs, || Search::new(&route).threads(1).run().expect("it cannot fail"));
         let (default, other) = best_of(runs, || Search::new(&route).run().expect("it cannot fail"));
         assert_eq!(outcome.cost(), other.cost());
-        row(&[format!("{side} × {side}"), outcome.stats.expanded.to_string(), seconds(alone), seconds(default), times(alone / default)]);
+        row(&[
+            format!("{side} × {side}"),
+            outcome.stats.expanded.to_string(),
+            seconds(alone),
+            seconds(default),
+            times(alone / default),
+        ]);
     }
 }
 
 pub fn scenarios() {
     let Some(folder) = crate::data("grid") else { return };
-    heading("Scenario files: how many times faster manystar is", &["", "pathfinding", "plain A*", "jump points", "2 threads / 1"]);
+    heading(
+        "Scenario files: how many times faster manystar is",
+        &["", "pathfinding", "plain A*", "jump points", "2 threads / 1"],
+    );
     let mut product = 1.0;
     for name in MAPS {
-        let read = |extension| fs::read_to_string(folder.join(format!("{name}.{extension}"))).expect("the file is there");
+        let read = |extension| {
+            fs::read_to_string(folder.join(format!("{name}.{extension}")))
+                .expect("the file is there")
+        };
         let grid = Grid::parse(&read("map"), Moves::Eight).expect("a valid map");
         let all = parse_scenarios(&read("map.scen"), &grid).expect("valid scenarios");
         let rows: Vec<Scenario> = all.iter().copied().step_by(all.len().div_ceil(ROWS)).collect();
@@ -43,9 +69,17 @@ pub fn scenarios() {
         let plain = best_of(runs, || solve(&grid, &rows, 1, Grid::route_without_jumps)).0;
         let both = best_of(runs, || solve(&grid, &rows, 2, Grid::route_without_jumps)).0;
         // The whole file, since its rows share the cost of preparing the map.
-        let jumps = best_of(runs, || solve(&grid.clone(), &all, 1, Grid::route)).0 * rows.len() as f64 / all.len() as f64;
+        let jumps = best_of(runs, || solve(&grid.clone(), &all, 1, Grid::route)).0
+            * rows.len() as f64
+            / all.len() as f64;
         product *= theirs / plain;
-        row(&[name.into(), seconds(theirs), times(theirs / plain), times(theirs / jumps), times(plain / both)]);
+        row(&[
+            name.into(),
+            seconds(theirs),
+            times(theirs / plain),
+            times(theirs / jumps),
+            times(plain / both),
+        ]);
     }
     row(&["geometric mean".into(), String::new(), times(product.powf(1.0 / MAPS.len() as f64))]);
 }
@@ -54,25 +88,38 @@ fn ends(row: &Scenario) -> [Cell; 2] {
     [row.from, row.to].map(|(x, y)| (x as u32, y as u32))
 }
 
-fn solve(grid: &Grid, rows: &[Scenario], threads: usize, route: fn(&Grid, Cell, Cell) -> Result<Route<'_>, InputError>) {
-    let search = |row: &Scenario| Search::new(route(grid, ends(row)[0], ends(row)[1]).expect("open cells"));
-    let checked = Searcher::<u32, Length>::new().threads(threads).run_batch(rows, search, |row, outcome| {
-        let path = outcome.expect("it cannot fail").path.expect("there is a path");
-        assert!(row.agrees_with(path.cost.to_f64()));
-        grid.cells(&path.states).len()
-    });
+fn solve(
+    grid: &Grid,
+    rows: &[Scenario],
+    threads: usize,
+    route: fn(&Grid, Cell, Cell) -> Result<Route<'_>, InputError>,
+) {
+    let search =
+        |row: &Scenario| Search::new(route(grid, ends(row)[0], ends(row)[1]).expect("open cells"));
+    let checked =
+        Searcher::<u32, Length>::new().threads(threads).run_batch(rows, search, |row, outcome| {
+            let path = outcome.expect("it cannot fail").path.expect("there is a path");
+            assert!(row.agrees_with(path.cost.to_f64()));
+            grid.cells(&path.states).len()
+        });
     checked.expect("a valid number of threads");
 }
 
 /// With each cell's moves as bits, whole costs, and no allocation in the successor function.
 fn with_pathfinding(grid: &Grid, rows: &[Scenario]) {
-    const MOVES: [(i32, i32); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
+    const MOVES: [(i32, i32); 8] =
+        [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
     const COSTS: [u64; 2] = [470_832, 665_857];
     let width = grid.width();
-    let is_open = |x: u32, y: u32, dx, dy| grid.terrain((x.wrapping_add_signed(dx), y.wrapping_add_signed(dy))) == Some(Terrain::Land);
+    let is_open = |x: u32, y: u32, dx, dy| {
+        grid.terrain((x.wrapping_add_signed(dx), y.wrapping_add_signed(dy))) == Some(Terrain::Land)
+    };
     let exits = |cell: u32| {
         let (x, y) = (cell % width, cell / width);
-        MOVES.iter().rfold(0, |exits, &(dx, dy)| exits << 1 | u8::from(is_open(x, y, dx, dy) && is_open(x, y, dx, 0) && is_open(x, y, 0, dy)))
+        MOVES.iter().rfold(0, |exits, &(dx, dy)| {
+            exits << 1
+                | u8::from(is_open(x, y, dx, dy) && is_open(x, y, dx, 0) && is_open(x, y, 0, dy))
+        })
     };
     let exits: Vec<u8> = (0..width * grid.height()).map(exits).collect();
     let offsets = MOVES.map(|(dx, dy)| dy * width as i32 + dx);
@@ -90,7 +137,10 @@ fn with_pathfinding(grid: &Grid, rows: &[Scenario]) {
             let (dx, dy) = ((cell % width).abs_diff(to.0), (cell / width).abs_diff(to.1));
             u64::from(dx.abs_diff(dy)) * COSTS[0] + u64::from(dx.min(dy)) * COSTS[1]
         };
-        let found = pathfinding::prelude::astar(&(from.1 * width + from.0), successors, octile, |&cell| cell == to.1 * width + to.0);
+        let found =
+            pathfinding::prelude::astar(&(from.1 * width + from.0), successors, octile, |&cell| {
+                cell == to.1 * width + to.0
+            });
         assert!(row.agrees_with(found.expect("there is a path").1 as f64 / COSTS[0] as f64));
     }
 }

@@ -16,11 +16,21 @@ const SPREAD: u64 = 1000;
 
 pub fn run() {
     let columns = ["", "locked heap", "multi-queue", "vs peer", "mean rank", "worst rank"];
-    heading("Queue alone, 1 M items, 10 M pops and pushes; a pop's rank is how many better items there were", &columns);
+    heading(
+        "Queue alone, 1 M items, 10 M pops and pushes; a pop's rank is how many better items there were",
+        &columns,
+    );
     for threads in thread_counts() {
         let (peer, ours) = (best_of(1, || locked(threads)).0, best_of(3, || relaxed(threads)).0);
         let (mean, worst) = rank_error(threads);
-        row(&[format!("{threads} threads"), seconds(peer), seconds(ours), times(peer / ours), format!("{mean:.1}"), worst.to_string()]);
+        row(&[
+            format!("{threads} threads"),
+            seconds(peer),
+            seconds(ours),
+            times(peer / ours),
+            format!("{mean:.1}"),
+            worst.to_string(),
+        ]);
     }
 }
 
@@ -29,7 +39,8 @@ fn later(priority: u64, item: u64) -> (u64, u64) {
 }
 
 fn locked(threads: usize) {
-    let heap = Mutex::new((0..ITEMS).map(|item| Reverse(later(0, item))).collect::<BinaryHeap<_>>());
+    let heap =
+        Mutex::new((0..ITEMS).map(|item| Reverse(later(0, item))).collect::<BinaryHeap<_>>());
     std::thread::scope(|scope| {
         for _ in 0..threads {
             scope.spawn(|| {
@@ -61,7 +72,9 @@ fn cycle(queue: &mut Queue<u64>) -> Option<(usize, usize)> {
 fn relaxed(threads: usize) {
     std::thread::scope(|scope| {
         for mut queue in filled(threads) {
-            scope.spawn(move || std::iter::from_fn(|| cycle(&mut queue)).take(POPS as usize / threads).count());
+            scope.spawn(move || {
+                std::iter::from_fn(|| cycle(&mut queue)).take(POPS as usize / threads).count()
+            });
         }
     });
 }
@@ -73,7 +86,8 @@ fn rank_error(threads: usize) -> (f64, u64) {
     (0..ITEMS).for_each(|item| counts[later(0, item).0 as usize] += 1);
     let (mut least, mut total, mut worst) = (0, 0, 0);
     for turn in 0..ITEMS {
-        let (popped, pushed) = cycle(&mut queues[scramble(turn) as usize % threads]).expect("no queue runs out");
+        let (popped, pushed) =
+            cycle(&mut queues[scramble(turn) as usize % threads]).expect("no queue runs out");
         least += counts[least..].iter().take_while(|&&count| count == 0).count();
         let rank: u64 = counts[least..popped].iter().sum();
         (total, worst) = (total + rank, worst.max(rank));

@@ -8,7 +8,8 @@ use crate::common::fifteen::{Board, KORF_1, KORF_2, shuffled};
 use crate::common::{best_of, cores, heading, percent, row, seconds, thread_counts, times};
 
 pub fn run() {
-    let curves = [("Korf's instance 2", KORF_2), ("Korf's instance 1", KORF_1)].map(|(name, board)| (name, scale(name, board)));
+    let curves = [("Korf's instance 2", KORF_2), ("Korf's instance 1", KORF_1)]
+        .map(|(name, board)| (name, scale(name, board)));
     small();
     let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/speed-up.svg");
     std::fs::write(path, chart::speed_up(&curves)).expect("the chart can be written");
@@ -26,7 +27,8 @@ fn scale(name: &str, board: [u8; 16]) -> Vec<(usize, f64)> {
     let puzzle = SlidingTile::<4, 4>::new(board).expect("a valid board");
     let (mut alone, mut curve) = (None::<(f64, Stats)>, Vec::new());
     for threads in thread_counts().into_iter().chain([8 * cores()]) {
-        let (time, outcome) = best_of(3, || Search::new(&puzzle).threads(threads).run().expect("it cannot fail"));
+        let (time, outcome) =
+            best_of(3, || Search::new(&puzzle).threads(threads).run().expect("it cannot fail"));
         assert_eq!(outcome.cost().map(u32::from), Some(cost));
         let stats = outcome.stats;
         let (first_time, first) = alone.get_or_insert((time, stats.clone()));
@@ -46,12 +48,27 @@ fn scale(name: &str, board: [u8; 16]) -> Vec<(usize, f64)> {
 }
 
 fn small() {
-    heading("8-puzzles, default settings, each from nothing", &["", "expansions", "pathfinding", "manystar", "vs peer"]);
+    heading(
+        "8-puzzles, default settings, each from nothing",
+        &["", "expansions", "pathfinding", "manystar", "vs peer"],
+    );
     for moves in [10, 20, 200] {
         let boards: Vec<_> = (0..200).map(|seed| shuffled::<3>(moves, seed)).collect();
-        let (peer, expanded) = best_of(5, || boards.iter().map(|board| Board::<3>::new(board).solve_with_pathfinding().1).sum::<u64>());
+        let (peer, expanded) = best_of(5, || {
+            boards
+                .iter()
+                .map(|board| Board::<3>::new(board).solve_with_pathfinding().1)
+                .sum::<u64>()
+        });
         let puzzles: Vec<_> = boards.iter().flat_map(SlidingTile::<3, 3>::new).collect();
-        let (ours, _) = best_of(5, || puzzles.iter().flat_map(|puzzle| Search::new(puzzle).run()).count());
-        row(&[format!("{moves} random moves"), (expanded / 200).to_string(), seconds(peer / 200.0), seconds(ours / 200.0), times(peer / ours)]);
+        let (ours, _) =
+            best_of(5, || puzzles.iter().flat_map(|puzzle| Search::new(puzzle).run()).count());
+        row(&[
+            format!("{moves} random moves"),
+            (expanded / 200).to_string(),
+            seconds(peer / 200.0),
+            seconds(ours / 200.0),
+            times(peer / ours),
+        ]);
     }
 }

@@ -15,7 +15,9 @@ fn fill(threads: usize, work: impl Fn(&mut dyn Iterator<Item = Batch>) + Sync) {
     let offer = |index: u64| (scramble(index % KEYS) >> 8, scramble(index) % 200);
     std::thread::scope(|scope| {
         for thread in 0..threads as u64 {
-            let mut batches = (thread..KEYS * 3 / 2 / BATCH).step_by(threads).map(move |batch| std::array::from_fn(|place| offer(batch * BATCH + place as u64)));
+            let mut batches = (thread..KEYS * 3 / 2 / BATCH)
+                .step_by(threads)
+                .map(move |batch| std::array::from_fn(|place| offer(batch * BATCH + place as u64)));
             let work = &work;
             scope.spawn(move || work(&mut batches));
         }
@@ -23,14 +25,28 @@ fn fill(threads: usize, work: impl Fn(&mut dyn Iterator<Item = Batch>) + Sync) {
 }
 
 pub fn run() {
-    heading(&format!("Table alone, growing to 20 M keys in 30 M offers, {} threads", cores()), &["", "time", "M offers/s", "vs best peer"]);
+    heading(
+        &format!("Table alone, growing to 20 M keys in 30 M offers, {} threads", cores()),
+        &["", "time", "M offers/s", "vs best peer"],
+    );
     let peers: [(&str, fn(usize)); 3] = [("dashmap", dashmap), ("papaya", papaya), ("scc", scc)];
-    let ours: [(&str, fn(usize)); 3] = [("PerfectTable, prefetching", perfect::<true>), ("PerfectTable", perfect::<false>), ("HashedTable, prefetching", hashed)];
-    let time = |runs| move |(name, run): (&'static str, fn(usize))| (name, best_of(runs, || run(cores())).0);
+    let ours: [(&str, fn(usize)); 3] = [
+        ("PerfectTable, prefetching", perfect::<true>),
+        ("PerfectTable", perfect::<false>),
+        ("HashedTable, prefetching", hashed),
+    ];
+    let time = |runs| {
+        move |(name, run): (&'static str, fn(usize))| (name, best_of(runs, || run(cores())).0)
+    };
     let peers = peers.map(time(1));
     let best = peers.iter().map(|&(_, time)| time).fold(f64::INFINITY, f64::min);
     for (name, time) in peers.into_iter().chain(ours.map(time(1))) {
-        row(&[name.into(), seconds(time), format!("{:.1}", 1.5 * KEYS as f64 / time / 1e6), times(best / time)]);
+        row(&[
+            name.into(),
+            seconds(time),
+            format!("{:.1}", 1.5 * KEYS as f64 / time / 1e6),
+            times(best / time),
+        ]);
     }
 }
 
@@ -66,14 +82,19 @@ fn dashmap(threads: usize) {
     let map = dashmap::DashMap::with_hasher(RandomState::new());
     fill(threads, |batches| {
         for (key, value) in batches.flatten() {
-            map.entry(key).and_modify(|least: &mut u8| *least = (*least).min(value as u8)).or_insert(value as u8);
+            map.entry(key)
+                .and_modify(|least: &mut u8| *least = (*least).min(value as u8))
+                .or_insert(value as u8);
         }
     });
 }
 
 fn papaya(threads: usize) {
     use std::sync::atomic::{AtomicU8, Ordering};
-    let map = papaya::HashMap::builder().hasher(RandomState::new()).resize_mode(papaya::ResizeMode::Blocking).build();
+    let map = papaya::HashMap::builder()
+        .hasher(RandomState::new())
+        .resize_mode(papaya::ResizeMode::Blocking)
+        .build();
     fill(threads, |batches| {
         for batch in batches {
             let pin = map.pin();
@@ -90,7 +111,9 @@ fn scc(threads: usize) {
     let map = scc::HashMap::with_hasher(RandomState::new());
     fill(threads, |batches| {
         for (key, value) in batches.flatten() {
-            map.entry_sync(key).and_modify(|least: &mut u8| *least = (*least).min(value as u8)).or_insert(value as u8);
+            map.entry_sync(key)
+                .and_modify(|least: &mut u8| *least = (*least).min(value as u8))
+                .or_insert(value as u8);
         }
     });
 }

@@ -75,7 +75,10 @@ impl Minima for DenseView<'_> {
     const IS_DENSE: bool = true;
 
     #[inline(always)]
-    fn as_dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't {
+    fn as_dense<'t>(&self) -> Option<DenseView<'t>>
+    where
+        Self: 't,
+    {
         Some(*self)
     }
 
@@ -86,7 +89,8 @@ impl Minima for DenseView<'_> {
 
     #[inline(always)]
     fn get(&self, key: u64) -> Option<u64> {
-        Some(self.zero - self.word(key)?.load(Ordering::Relaxed)).filter(|&value| value <= MAX_VALUE)
+        Some(self.zero - self.word(key)?.load(Ordering::Relaxed))
+            .filter(|&value| value <= MAX_VALUE)
     }
 
     #[inline(always)]
@@ -105,7 +109,10 @@ impl Minima for DenseView<'_> {
             }
             if !self.is_shared {
                 slot.store(self.zero - value, Ordering::Relaxed);
-            } else if slot.compare_exchange(word, self.zero - value, Ordering::Relaxed, Ordering::Relaxed).is_err() {
+            } else if slot
+                .compare_exchange(word, self.zero - value, Ordering::Relaxed, Ordering::Relaxed)
+                .is_err()
+            {
                 continue;
             }
             return Some(if is_present { Write::Replaced(current) } else { Write::Inserted });

@@ -16,7 +16,7 @@ use crossbeam_epoch::Guard;
 use super::segment::{FULL, Segment, Store};
 use super::slots::Shape;
 use crate::memory::OnceBox;
-use crate::sync::{AtomicPtr, AtomicU64, AtomicUsize, MODEL, Ordering, fence};
+use crate::sync::{AtomicPtr, AtomicU64, AtomicUsize, MODEL, Ordering, TINY, advisory, fence};
 
 /// Set while a segment takes writes, and cleared to seal it.
 const LIVE: usize = 1;
@@ -71,7 +71,7 @@ pub(super) struct Directory {
     /// Boxed, because retired segments find their way back after the table may have moved.
     store: Box<Store>,
     /// The bytes of live segments that are not blocks of the store.
-    loose_bytes: AtomicUsize,
+    loose_bytes: advisory::AtomicUsize,
 }
 
 impl Directory {
@@ -81,7 +81,7 @@ impl Directory {
             floor: AtomicUsize::new(shape.root_depth as usize),
             shape,
             store: Box::default(),
-            loose_bytes: AtomicUsize::new(0),
+            loose_bytes: advisory::AtomicUsize::new(0),
         }
     }
 
@@ -112,7 +112,12 @@ impl Directory {
     /// # Safety
     /// `place` came from `find` on this directory, under the same pin or exclusive access.
     #[cold]
-    pub(super) unsafe fn make_room(&self, place: Place<'_>, hash: u64, pin: Option<&Guard>) -> Floor<'_> {
+    pub(super) unsafe fn make_room(
+        &self,
+        place: Place<'_>,
+        hash: u64,
+        pin: Option<&Guard>,
+    ) -> Floor<'_> {
         if place.is_vacant() {
             let log_len = if self.shape.root_depth == 0 { 9 } else { 6 };
             self.install(place.entry, VACANT, self.store.allocate(FULL.min(log_len)));
@@ -172,7 +177,7 @@ impl Directory {
             upper += (word << skip >> 63) as usize;
         }
         // Keys with equal hashes never part, so a half that is still crowded needs more room.
-        let crowded = |count: usize| !MODEL && count * 100 > slots.len() * 48;
+        let crowded = |count: usize| !TINY && count * 100 > slots.len() * 48;
         let sizes = [used - upper, upper].map(|count| sealed.log_len() + u32::from(crowded(count)));
 
         let below = &self.level(place.depth + 1).entries[2 * Self::prefix(hash, place.depth)..];
@@ -264,7 +269,7 @@ impl Directory {
         self.levels.fill_with(OnceBox::default);
         self.store.rewind();
         self.floor = AtomicUsize::new(shape.root_depth as usize);
-        self.loose_bytes = AtomicUsize::new(0);
+        self.loose_bytes = advisory::AtomicUsize::new(0);
         self.shape = shape;
     }
 

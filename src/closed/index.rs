@@ -76,7 +76,12 @@ impl IndexPin<'_> {
     /// Links a record, in place of the one that `judge` says to replace or else as a new key.
     /// Unless the offer is lost, other threads may have read the record.
     #[inline(always)]
-    pub(crate) fn offer(&mut self, hash: u64, id: Id, mut judge: impl FnMut(Id) -> Verdict) -> Write<Id> {
+    pub(crate) fn offer(
+        &mut self,
+        hash: u64,
+        id: Id,
+        mut judge: impl FnMut(Id) -> Verdict,
+    ) -> Write<Id> {
         let write = self.0.offer(
             SHAPE,
             fingerprint(hash),

@@ -37,7 +37,6 @@ mod segment;
 mod slots;
 
 pub(crate) use dense::DenseView;
-pub(crate) use perfect::{Kind, Minima};
 pub use hashed::{HashedHandle, HashedPin, HashedTable};
 pub use perfect::{HashRange, Lowered, PerfectHandle, PerfectPin, PerfectTable};
-
+pub(crate) use perfect::{Kind, Minima};

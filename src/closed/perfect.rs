@@ -153,7 +153,9 @@ impl PerfectTable {
     pub fn exclusive(&mut self) -> PerfectHandle<'_> {
         PerfectHandle(match &mut self.0 {
             Kind::Dense(dense) => Kind::Dense(dense.view(false)),
-            Kind::Sparse(Sparse(slots, packing)) => Kind::Sparse(Sparse(slots.exclusive(), *packing)),
+            Kind::Sparse(Sparse(slots, packing)) => {
+                Kind::Sparse(Sparse(slots.exclusive(), *packing))
+            }
         })
     }
 
@@ -175,7 +177,9 @@ impl PerfectHandle<'_> {
     pub fn pin(&mut self) -> PerfectPin<'_> {
         PerfectPin(match &mut self.0 {
             Kind::Dense(dense) => Kind::Dense(*dense),
-            Kind::Sparse(Sparse(handle, packing)) => Kind::Sparse(Sparse(SparsePin(handle.pin()), *packing)),
+            Kind::Sparse(Sparse(handle, packing)) => {
+                Kind::Sparse(Sparse(SparsePin(handle.pin()), *packing))
+            }
         })
     }
 
@@ -224,7 +228,9 @@ impl PerfectPin<'_> {
 pub(crate) trait Minima {
     const IS_DENSE: bool = false;
 
-    fn as_dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't;
+    fn as_dense<'t>(&self) -> Option<DenseView<'t>>
+    where
+        Self: 't;
 
     fn prefetch(&self, key: u64);
 
@@ -260,7 +266,10 @@ pub(crate) struct SparsePin<'h>(slots::Pin<'h>);
 
 impl Minima for Sparse<SparsePin<'_>> {
     #[inline(always)]
-    fn as_dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't {
+    fn as_dense<'t>(&self) -> Option<DenseView<'t>>
+    where
+        Self: 't,
+    {
         None
     }
 
@@ -284,8 +293,12 @@ impl Minima for Sparse<SparsePin<'_>> {
             std::hint::cold_path();
             return None;
         }
-        let judge = move |found| if beats(ceiling - found) { Verdict::Replace } else { Verdict::Keep };
-        Some(pin.offer(packing.shape, packing.mix(key), ceiling - value, judge).map(|found| ceiling - found))
+        let judge =
+            move |found| if beats(ceiling - found) { Verdict::Replace } else { Verdict::Keep };
+        Some(
+            pin.offer(packing.shape, packing.mix(key), ceiling - value, judge)
+                .map(|found| ceiling - found),
+        )
     }
 
     fn repin(&mut self) -> usize {

@@ -9,7 +9,7 @@ use crossbeam_epoch::{Collector, Guard, LocalHandle};
 use super::directory::{Directory, Floor};
 use super::segment::FULL;
 use crate::memory::{OnceBox, prefetch};
-use crate::sync::{AtomicU64, MODEL, Ordering};
+use crate::sync::{AtomicU64, Ordering, TINY};
 
 /// What to do with a slot that has the hash being offered.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,7 +50,10 @@ pub(super) struct Shape {
 impl Shape {
     /// For hashes that have only their top `hash_bits` set.
     pub(super) const fn new(hash_bits: u32, payload_bits: u32) -> Self {
-        Self { root_depth: (hash_bits + payload_bits).saturating_sub(64), key_mask: u64::MAX << payload_bits }
+        Self {
+            root_depth: (hash_bits + payload_bits).saturating_sub(64),
+            key_mask: u64::MAX << payload_bits,
+        }
     }
 }
 
@@ -131,7 +134,12 @@ impl Pin<'_> {
 
     /// The first payload under `hash` that `is_wanted`.
     #[inline(always)]
-    pub(super) fn get(&self, Shape { root_depth, key_mask }: Shape, hash: u64, mut is_wanted: impl FnMut(u64) -> bool) -> Option<u64> {
+    pub(super) fn get(
+        &self,
+        Shape { root_depth, key_mask }: Shape,
+        hash: u64,
+        mut is_wanted: impl FnMut(u64) -> bool,
+    ) -> Option<u64> {
         let place = self.directory.find(self.floor, hash);
         if place.is_vacant() {
             return None;
@@ -142,7 +150,9 @@ impl Pin<'_> {
         for index in home..home + slots.len() {
             match slots[index & (slots.len() - 1)].load(Ordering::Acquire) {
                 0 => break,
-                word if word & key_mask == key && is_wanted(word & !key_mask) => return Some(word & !key_mask),
+                word if word & key_mask == key && is_wanted(word & !key_mask) => {
+                    return Some(word & !key_mask);
+                }
                 _ => {}
             }
         }
@@ -153,7 +163,13 @@ impl Pin<'_> {
     /// finds only other keys, in an empty one. An offer may be repeated, so `judge` must keep
     /// `payload` itself and everything better.
     #[inline(always)]
-    pub(super) fn offer(&mut self, shape: Shape, hash: u64, payload: u64, mut judge: impl FnMut(u64) -> Verdict) -> Write<u64> {
+    pub(super) fn offer(
+        &mut self,
+        shape: Shape,
+        hash: u64,
+        payload: u64,
+        mut judge: impl FnMut(u64) -> Verdict,
+    ) -> Write<u64> {
         match self.try_offer(shape, hash, payload, &mut judge) {
             Ok(write) => write,
             Err(unsettled) => self.offer_again(shape, hash, payload, unsettled, judge),
@@ -161,7 +177,14 @@ impl Pin<'_> {
     }
 
     #[cold]
-    fn offer_again(&mut self, shape: Shape, hash: u64, payload: u64, mut first: Write<u64>, mut judge: impl FnMut(u64) -> Verdict) -> Write<u64> {
+    fn offer_again(
+        &mut self,
+        shape: Shape,
+        hash: u64,
+        payload: u64,
+        mut first: Write<u64>,
+        mut judge: impl FnMut(u64) -> Verdict,
+    ) -> Write<u64> {
         loop {
             let attempt = self.try_offer(shape, hash, payload, &mut judge);
             if let (Write::Lost, Ok(write) | Err(write)) = (first, attempt) {
@@ -175,7 +198,13 @@ impl Pin<'_> {
 
     /// An error says that the offer must be repeated, and what it has done so far.
     #[inline(always)]
-    fn try_offer(&mut self, shape: Shape, hash: u64, payload: u64, judge: &mut impl FnMut(u64) -> Verdict) -> Result<Write<u64>, Write<u64>> {
+    fn try_offer(
+        &mut self,
+        shape: Shape,
+        hash: u64,
+        payload: u64,
+        judge: &mut impl FnMut(u64) -> Verdict,
+    ) -> Result<Write<u64>, Write<u64>> {
         let place = self.directory.find(self.floor, hash);
         if place.is_live() {
             // SAFETY: found under this pin.
@@ -192,7 +221,11 @@ impl Pin<'_> {
                     Write::Inserted
                 } else {
                     let found = word & !shape.key_mask;
-                    match if word & shape.key_mask == key { judge(found) } else { Verdict::OtherKey } {
+                    match if word & shape.key_mask == key {
+                        judge(found)
+                    } else {
+                        Verdict::OtherKey
+                    } {
                         Verdict::OtherKey if distance == slots.len() - 1 => break,
                         Verdict::OtherKey => {
                             distance += 1;
@@ -206,7 +239,10 @@ impl Pin<'_> {
                     slot.store(key | payload, Ordering::Relaxed);
                     return Ok(write);
                 }
-                if slot.compare_exchange(word, key | payload, Ordering::SeqCst, Ordering::Relaxed).is_ok() {
+                if slot
+                    .compare_exchange(word, key | payload, Ordering::SeqCst, Ordering::Relaxed)
+                    .is_ok()
+                {
                     return if place.is_still_live() { Ok(write) } else { Err(write) };
                 }
             }
@@ -218,7 +254,7 @@ impl Pin<'_> {
 }
 
 /// Probes below this length never make a segment grow.
-const SHORT_PROBE: usize = if MODEL { usize::MAX } else { 6 };
+const SHORT_PROBE: usize = if TINY { usize::MAX } else { 6 };
 
 /// Judges fullness by the length of a probe, so that inserts share no counter.
 #[cold]
@@ -232,5 +268,7 @@ fn is_crowded(slots: &[AtomicU64], distance: usize, depth: u32) -> bool {
     };
     // Keys with equal hashes make long probes in an empty segment, and growth would not help.
     let sample = || slots.iter().take(128);
-    distance >= longest && sample().filter(|slot| slot.load(Ordering::Relaxed) != 0).count() * 8 > sample().len() * eighths
+    distance >= longest
+        && sample().filter(|slot| slot.load(Ordering::Relaxed) != 0).count() * 8
+            > sample().len() * eighths
 }

@@ -61,7 +61,9 @@ impl<C: Cost> Beyond<C> {
 
     /// Called whenever the limit may have changed.
     fn set_margin(&mut self, limit: u128) {
-        self.margin = self.least.map_or(u64::MAX, |least| (least.rank().saturating_sub(limit).saturating_sub(1)).try_into().unwrap_or(u64::MAX));
+        self.margin = self.least.map_or(u64::MAX, |least| {
+            (least.rank().saturating_sub(limit).saturating_sub(1)).try_into().unwrap_or(u64::MAX)
+        });
     }
 }
 
@@ -80,7 +82,14 @@ pub(crate) struct Dive<S, C> {
 impl<S, C: Cost> Dive<S, C> {
     fn new() -> Self {
         let (path, pending) = (DivePath::default(), Vec::new());
-        Self { above: None, path, pending, beyond: Beyond::NOTHING, is_wanted_by_others: false, splits: 0 }
+        Self {
+            above: None,
+            path,
+            pending,
+            beyond: Beyond::NOTHING,
+            is_wanted_by_others: false,
+            splits: 0,
+        }
     }
 
     /// Forgets all that was done below the root.
@@ -109,14 +118,17 @@ struct Sink<'s, 'a, D: Domain, V: Visited<D, D::State, D::Cost>> {
     is_stopped: bool,
 }
 
-impl<D: Domain, V: Visited<D, D::State, D::Cost>> Successors<D::State, D::Cost> for Sink<'_, '_, D, V> {
+impl<D: Domain, V: Visited<D, D::State, D::Cost>> Successors<D::State, D::Cost>
+    for Sink<'_, '_, D, V>
+{
     #[inline(always)]
     fn push_with(&mut self, state: D::State, cost: D::Cost, h: Option<D::Cost>) {
         self.count += 1;
         if self.count.is_multiple_of(SUCCESSORS_PER_LOOK) {
             std::hint::cold_path();
             let pending = self.pending.with(|pending| size_of_val(&pending[..]));
-            self.is_stopped = self.is_stopped || self.step.lend().must_interrupt(self.count, pending);
+            self.is_stopped =
+                self.is_stopped || self.step.lend().must_interrupt(self.count, pending);
             if self.is_stopped {
                 self.pending.with(Vec::clear);
             }
@@ -128,7 +140,11 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Successors<D::State, D::Cost> 
         if h.is_none() && self.parent == Some(&state) {
             return;
         }
-        let Some((h, f)) = desk.faults.rate(round, round.domain, &mut desk.heuristic_scratch, &state, g, h) else { return };
+        let Some((h, f)) =
+            desk.faults.rate(round, round.domain, &mut desk.heuristic_scratch, &state, g, h)
+        else {
+            return;
+        };
         if !round.domain.heuristic_is_admissible() && g.rank() > round.rules.cap {
             self.beyond.is_capped = true;
             return;
@@ -194,7 +210,14 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
     /// The domain's h for the root, whose entry may have a raised one. Drops a dead end.
     fn own_h(&mut self) -> Option<D::Cost> {
         let (state, g, _) = self.lane.batch.last()?.read(self.round.trail);
-        let rated = self.desk.faults.rate(self.round, self.round.domain, &mut self.desk.heuristic_scratch, state, g, None);
+        let rated = self.desk.faults.rate(
+            self.round,
+            self.round.domain,
+            &mut self.desk.heuristic_scratch,
+            state,
+            g,
+            None,
+        );
         self.lane.batch.truncate(usize::from(rated.is_some()));
         rated.map(|(h, _)| h)
     }
@@ -212,7 +235,9 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
         self.desk.priority = priority;
         self.lane.queue.pop_rank(1, &mut self.lane.batch);
         if self.desk.scope.is_narrow {
-            self.desk.owned.count::<D::State>(-self.lane.sift(self.round.trail, &self.round.rules, self.desk.scope).cast_signed());
+            self.desk.owned.count::<D::State>(
+                -self.lane.sift(self.round.trail, &self.round.rules, self.desk.scope).cast_signed(),
+            );
         }
         if let Some(h) = self.own_h() {
             let (state, g, parent) = self.lane.batch[0].read(self.round.trail);
@@ -224,11 +249,21 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
 
     /// Uses up at least one visit. Returns whether there may be more to do in this step.
     #[inline(always)]
-    fn descend(&mut self, dive: &mut Dive<D::State, D::Cost>, threshold: u128, visits: &mut u64, scratch: &mut Scratch) -> bool {
+    fn descend(
+        &mut self,
+        dive: &mut Dive<D::State, D::Cost>,
+        threshold: u128,
+        visits: &mut u64,
+        scratch: &mut Scratch,
+    ) -> bool {
         let Round { domain, trail, ref rules, .. } = *self.round;
         let above = dive.above.unwrap_or(Id::NONE);
         let state_above = trail.get(above).map(|record| &record.state);
-        let limit = if rules.is_admissible { threshold.min(self.desk.scope.worst).min(rules.cap) } else { threshold };
+        let limit = if rules.is_admissible {
+            threshold.min(self.desk.scope.worst).min(rules.cap)
+        } else {
+            threshold
+        };
 
         dive.beyond.set_margin(limit);
 
@@ -251,7 +286,8 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
                 continue;
             }
             if self.desk.is_closer(h) {
-                self.desk.closest = Some(Claimed { id: dive.path.record(trail, &mut self.desk.pen, above), h });
+                self.desk.closest =
+                    Some(Claimed { id: dive.path.record(trail, &mut self.desk.pen, above), h });
             }
             let [before @ .., frame] = dive.path.frames() else { continue };
             if self.is_goal(&frame.state) {
@@ -261,13 +297,30 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
             }
 
             let parent = before.last().map(|frame| &frame.state).or(state_above);
-            let (pending, beyond, depth) = (Appender::new(&mut dive.pending), &mut dive.beyond, depth + 1);
-            let mut sink = Sink { step: self.lend(), pending, beyond, parent, g, depth, limit, count: 0, is_stopped: false };
-            domain.for_each_successor(Node { state: &frame.state, parent, heuristic: h, scratch }, &mut sink);
+            let (pending, beyond, depth) =
+                (Appender::new(&mut dive.pending), &mut dive.beyond, depth + 1);
+            let mut sink = Sink {
+                step: self.lend(),
+                pending,
+                beyond,
+                parent,
+                g,
+                depth,
+                limit,
+                count: 0,
+                is_stopped: false,
+            };
+            domain.for_each_successor(
+                Node { state: &frame.state, parent, heuristic: h, scratch },
+                &mut sink,
+            );
             let Sink { count, is_stopped, .. } = sink;
             self.desk.generated += count;
             if is_stopped {
-                self.lane.batch.drain(..).for_each(|root| self.lane.queue.push(self.desk.priority, root));
+                self.lane
+                    .batch
+                    .drain(..)
+                    .for_each(|root| self.lane.queue.push(self.desk.priority, root));
                 return false;
             }
             self.desk.expanded += 1;
@@ -279,7 +332,10 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
     fn requeue(&mut self, beyond: Beyond<D::Cost>, threshold: u128) {
         let Some(mut root) = self.lane.batch.pop() else { return };
         let (g, order) = (root.read(self.round.trail).1, self.desk.tuning.order);
-        match beyond.least.filter(|&f| self.round.rules.bound(g, f.minus(g)).rank() <= self.desk.scope.worst) {
+        match beyond
+            .least
+            .filter(|&f| self.round.rules.bound(g, f.minus(g)).rank() <= self.desk.scope.worst)
+        {
             Some(f) => {
                 root.set_h(f.minus(g));
                 let rank = order.coarsen(f.rank()).max(f.rank().min(threshold.saturating_add(1)));

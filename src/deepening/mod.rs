@@ -13,6 +13,8 @@ mod path;
 pub(crate) use dive::Dive;
 pub(crate) use iteration::Iteration;
 
-/// The bytes in which IDA* finds its first frontier by A*. That solves small problems outright,
-/// merges the duplicates near the start, and gives every worker roots of its own.
-pub(crate) const FIRST_FRONTIER: usize = 4 << 20;
+/// IDA* finds its first frontier by A*, in at most this many expansions and bytes of open states.
+/// That solves small problems outright, merges the duplicates near the start, and gives every
+/// worker roots of its own.
+pub(crate) const FIRST_EXPANSIONS: u64 = if crate::sync::TINY { 1 } else { 1 << 16 };
+pub(crate) const FIRST_BYTES: usize = 32 << 20;

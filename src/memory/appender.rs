@@ -21,7 +21,8 @@ impl<'v, T> Appender<'v, T> {
         // If `act` panics and that is caught, the next push looks at the `Vec` again.
         self.capacity = self.len;
         let result = act(self.items);
-        (self.start, self.len, self.capacity) = (self.items.as_mut_ptr(), self.items.len(), self.items.capacity());
+        (self.start, self.len, self.capacity) =
+            (self.items.as_mut_ptr(), self.items.len(), self.items.capacity());
         result
     }
 

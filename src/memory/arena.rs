@@ -6,9 +6,9 @@ use std::num::NonZeroU32;
 use std::ptr::{self, NonNull};
 
 use super::{Ladder, prefetch};
-use crate::sync::{AtomicBool, MODEL, Ordering, Published};
+use crate::sync::{AtomicBool, Ordering, Published, TINY};
 
-const PAGE_LEN: u32 = if MODEL { 4 } else { 256 };
+const PAGE_LEN: u32 = if TINY { 4 } else { 256 };
 
 /// Names a record, or stands in for one with a [tag](Id::tag).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,9 +140,10 @@ impl<T> Arena<T> {
         let (index, page) = self.pages.claim();
         // SAFETY: the page is ours alone.
         unsafe {
- (&raw mut (*page.as_ptr()).len).write(0);
- (&raw mut (*page.as_ptr()).is_retired).write(std::array::from_fn(|_| AtomicBool::new(false)));
- }
+            (&raw mut (*page.as_ptr()).len).write(0);
+            (&raw mut (*page.as_ptr()).is_retired)
+                .write(std::array::from_fn(|_| AtomicBool::new(false)));
+        }
         assert!(index + 1 < (Id::FIRST_TAG / PAGE_LEN) as usize, "more than 3 × 2^30 records");
         *cursor = Cursor { page, base: index as u32 * PAGE_LEN, len: 0 };
     }
@@ -188,7 +189,10 @@ impl<T> Arena<T> {
         assert!(id.bits() < Id::FIRST_TAG, "the id names a record");
         let index = id.bits() - 1;
         // SAFETY: by the rules above its page was claimed before, and so has its flags.
-        unsafe { &(*self.pages.place((index / PAGE_LEN) as usize)).is_retired[(index % PAGE_LEN) as usize] }
+        unsafe {
+            &(*self.pages.place((index / PAGE_LEN) as usize)).is_retired
+                [(index % PAGE_LEN) as usize]
+        }
     }
 
     #[inline(always)]
@@ -222,8 +226,10 @@ impl<T> Arena<T> {
     /// The ids of all records so far.
     pub(crate) fn ids(&mut self) -> impl Iterator<Item = Id> + use<T> {
         // SAFETY: the pages were claimed, and nobody appends while `self` is borrowed.
-        let lens: Vec<u32> = (0..self.pages.len()).map(|page| unsafe { self.records(page) }.len() as u32).collect();
-        let indices = (0..).zip(lens).flat_map(|(page, len)| page * PAGE_LEN..page * PAGE_LEN + len);
+        let lens: Vec<u32> =
+            (0..self.pages.len()).map(|page| unsafe { self.records(page) }.len() as u32).collect();
+        let indices =
+            (0..).zip(lens).flat_map(|(page, len)| page * PAGE_LEN..page * PAGE_LEN + len);
         indices.map(|index| Id(NonZeroU32::MIN.saturating_add(index)))
     }
 

@@ -115,7 +115,8 @@ impl<T> Buckets<T> {
     pub(super) fn pop_into(&mut self, most: usize, items: &mut Vec<T>) -> usize {
         let Some(&Reverse(Ticket(_, index))) = self.order.peek() else { return 0 };
         // SAFETY: see the type.
-        let count = unsafe { self.buckets[index as usize].items.pop_into(&mut self.pool, most, items) };
+        let count =
+            unsafe { self.buckets[index as usize].items.pop_into(&mut self.pool, most, items) };
         self.len -= count;
         count
     }
@@ -123,7 +124,9 @@ impl<T> Buckets<T> {
     /// False if the best bucket is empty and the rank has no other, as far as a glance tells.
     #[inline(always)]
     pub(super) fn may_have_more_of_best_rank(&self) -> bool {
-        self.order.peek().is_some_and(|&Reverse(Ticket(priority, index))| priority.has_tie() || !self.buckets[index as usize].items.is_empty())
+        self.order.peek().is_some_and(|&Reverse(Ticket(priority, index))| {
+            priority.has_later_ties() || !self.buckets[index as usize].items.is_empty()
+        })
     }
 
     /// The newest item of the best priority.
@@ -174,7 +177,8 @@ impl<T> Buckets<T> {
     #[inline(always)]
     fn chain(&self, priority: Priority) -> usize {
         let folded = priority.0 as u64 ^ (priority.0 >> 64) as u64;
-        ((u128::from(folded.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * self.chains.len() as u128) >> 64) as usize
+        ((u128::from(folded.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * self.chains.len() as u128) >> 64)
+            as usize
     }
 
     #[cold]

@@ -56,8 +56,8 @@ impl Priority {
     }
 
     #[inline(always)]
-    fn has_tie(self) -> bool {
-        self.0 as u16 != 0
+    fn has_later_ties(self) -> bool {
+        self.0 as u16 != u16::MAX
     }
 
     /// The last priority whose [hint](Self::hint) is no greater, or a later one.
@@ -75,9 +75,9 @@ impl Priority {
         match self.rank() {
             rank if rank < 1 << 63 => rank as u64,
             rank => {
- std::hint::cold_path();
- 1 << 63 | (rank as f64).to_bits()
- }
+                std::hint::cold_path();
+                1 << 63 | (rank as f64).to_bits()
+            }
         }
     }
 }

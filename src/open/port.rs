@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 use std::ptr;
 
 use super::Priority;
-use crate::sync::{AtomicPtr, AtomicU64, AtomicUsize, Ordering, Published};
+use crate::sync::advisory::{AtomicU64, AtomicUsize};
+use crate::sync::{AtomicPtr, Ordering, Published};
 
 /// Items on offer, best first.
 pub(super) type Parcel<T> = Vec<(Priority, T)>;
@@ -41,7 +42,9 @@ impl<T> Port<T> {
     /// Only the owner offers, and only after it has seen the last parcel gone.
     pub(super) fn offer(&self, parcel: Parcel<T>, hint: u64) {
         self.parcel_hint.store(hint, Ordering::Relaxed);
-        self.parcel.store(Box::into_raw(Box::new(Published::new(parcel))), Ordering::Release);
+        let before =
+            self.parcel.swap(Box::into_raw(Box::new(Published::new(parcel))), Ordering::Release);
+        debug_assert!(before.is_null());
     }
 
     /// The hint of the parcel, if there seems to be one.

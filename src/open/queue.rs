@@ -8,10 +8,10 @@ use crossbeam_utils::CachePadded;
 use super::Priority;
 use super::buckets::Buckets;
 use super::port::{Parcel, Port};
-use crate::sync::{MODEL, Ordering};
+use crate::sync::{Ordering, TINY};
 
 /// [`Queue::pop`] trades with the other queues once in this many calls.
-const POPS_PER_TRADE: u32 = if MODEL { 1 } else { 64 };
+const POPS_PER_TRADE: u32 = if TINY { 1 } else { 64 };
 
 /// How an attempt to steal ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -205,7 +205,12 @@ impl<T> Queue<T> {
 
     /// Offers the items below `horizon` that follow the best `spared`: as many of `sizes` as demand
     /// has been, but no more than half of all. Returns whether anything is on offer.
-    pub(crate) fn offer(&mut self, spared: usize, sizes: RangeInclusive<usize>, horizon: Priority) -> bool {
+    pub(crate) fn offer(
+        &mut self,
+        spared: usize,
+        sizes: RangeInclusive<usize>,
+        horizon: Priority,
+    ) -> bool {
         let Some(peers) = &mut self.peers else { return false };
         if !peers.is_offering {
             peers.demand = peers.demand.min(*sizes.end()).max(*sizes.start());
@@ -214,7 +219,10 @@ impl<T> Queue<T> {
             while parcel.len() < size && self.buckets.best().is_some_and(|best| best < horizon) {
                 parcel.extend(self.buckets.pop());
             }
-            parcel.drain(..spared.min(parcel.len())).rev().for_each(|(priority, item)| self.buckets.push(priority, item));
+            parcel
+                .drain(..spared.min(parcel.len()))
+                .rev()
+                .for_each(|(priority, item)| self.buckets.push(priority, item));
             if let Some(&(best, _)) = parcel.first() {
                 peers.ports[peers.own].offer(parcel, best.hint());
                 peers.is_offering = true;

@@ -5,10 +5,10 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use crate::memory::{Region, prefetch};
-use crate::sync::MODEL;
+use crate::sync::TINY;
 
 /// A stack's chunks grow through these capacities, so that small stacks stay small.
-const CAPACITIES: [u32; 3] = if MODEL { [1, 2, 3] } else { [8, 64, 512] };
+const CAPACITIES: [u32; 3] = if TINY { [1, 2, 3] } else { [8, 64, 512] };
 
 /// The start of a chunk. Its items follow.
 #[repr(C)]
@@ -126,7 +126,12 @@ impl<T> Stack<T> {
     /// # Safety
     /// As for `push`.
     #[inline(always)]
-    pub(super) unsafe fn pop_into(&mut self, pool: &mut Pool<T>, most: usize, items: &mut Vec<T>) -> usize {
+    pub(super) unsafe fn pop_into(
+        &mut self,
+        pool: &mut Pool<T>,
+        most: usize,
+        items: &mut Vec<T>,
+    ) -> usize {
         let Some(top) = self.top else { return 0 };
         let count = most.min(self.len as usize);
         items.reserve(count);
@@ -134,9 +139,14 @@ impl<T> Stack<T> {
         // SAFETY: the chunk is ours, and these items no longer count as in it. There is room for
         // them after the end of `items`.
         unsafe {
-            let (from, to) = (Self::items(top).add(self.len as usize), items.as_mut_ptr().add(items.len()));
+            let (from, to) =
+                (Self::items(top).add(self.len as usize), items.as_mut_ptr().add(items.len()));
             // A copy of a known size needs no call.
-            if count == 1 { to.copy_from_nonoverlapping(from, 1) } else { to.copy_from_nonoverlapping(from, count) }
+            if count == 1 {
+                to.copy_from_nonoverlapping(from, 1)
+            } else {
+                to.copy_from_nonoverlapping(from, count)
+            }
             items.set_len(items.len() + count);
             if self.len == 0 && top.as_ref().below.is_some() {
                 self.shrink(pool);

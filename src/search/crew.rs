@@ -13,7 +13,7 @@ use std::time::Duration;
 use crossbeam_utils::CachePadded;
 use crossbeam_utils::sync::{Parker, Unparker};
 
-use crate::sync::{AtomicBool, AtomicUsize, MODEL, Ordering, thread};
+use crate::sync::{AtomicBool, AtomicUsize, MODEL, Ordering, advisory, thread};
 
 /// A worker with nothing to do looks again this many times, some 100 µs, before it sleeps.
 const LOOKS_BEFORE_SLEEP: u32 = if MODEL { 0 } else { 200 };
@@ -25,6 +25,8 @@ struct Bed {
 
 pub(crate) struct Crew {
     is_over: AtomicBool,
+    /// Whether it is over because nobody was busy.
+    has_run_dry: advisory::AtomicBool,
     busy: CachePadded<AtomicUsize>,
     sleepers: CachePadded<AtomicUsize>,
     /// Empty if one worker runs alone.
@@ -40,6 +42,7 @@ impl Crew {
         };
         Self {
             is_over: AtomicBool::new(false),
+            has_run_dry: advisory::AtomicBool::new(false),
             busy: AtomicUsize::new(parkers.len()).into(),
             sleepers: AtomicUsize::new(0).into(),
             beds: parkers.iter().map(bed).collect(),
@@ -70,9 +73,16 @@ impl Crew {
         self.busy.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Returns whether that was the last busy worker.
-    pub(crate) fn become_idle(&self) -> bool {
-        self.busy.fetch_sub(1, Ordering::Relaxed) == 1
+    /// The last worker to do so ends the round.
+    pub(crate) fn become_idle(&self) {
+        if self.busy.fetch_sub(1, Ordering::Relaxed) == 1 {
+            self.has_run_dry.store(true, Ordering::Relaxed);
+            self.end_round();
+        }
+    }
+
+    pub(crate) fn has_run_dry(&self) -> bool {
+        self.has_run_dry.load(Ordering::Relaxed)
     }
 
     pub(crate) fn has_idlers(&self) -> bool {
@@ -95,7 +105,7 @@ impl Crew {
         }
         let bed = &self.beds[worker];
         self.sleepers.fetch_add(1, Ordering::Relaxed);
-        bed.is_taken.store(true, Ordering::Relaxed);
+        bed.is_taken.swap(true, Ordering::Relaxed);
         parker.park();
         self.leave(bed);
     }

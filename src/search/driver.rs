@@ -10,20 +10,20 @@ use std::time::Duration;
 
 use crossbeam_utils::sync::Parker;
 
+use super::admit::Candidate;
 use super::budget::MemoryBudget;
 use super::crew::Crew;
 use super::engine::{Engine, Parts};
-use super::admit::Candidate;
+use super::frontier::{Frontier, Lane, Loose, with_lane};
 use super::options::{Algorithm, Options};
 use super::pool::{Pool, available_threads};
 use super::round::{Clock, Round, Router, Terms};
 use super::rules::Rules;
-use super::frontier::{Frontier, Lane, Loose, with_lane};
 use super::table::Table;
 use super::turn::Active;
 use super::worker::Worker;
 use crate::cost::Cost;
-use crate::deepening::{FIRST_FRONTIER, Iteration};
+use crate::deepening::{FIRST_BYTES, FIRST_EXPANSIONS, Iteration};
 use crate::domain::Domain;
 use crate::error::Error;
 use crate::memory::Id;
@@ -66,7 +66,8 @@ pub(crate) fn spread<D>(
 
     pool.run(seats, |(index, worker, parker)| {
         let _ends_round = EndsRound(&round.crew);
-        Active::new(worker, round, table.shared()).work(Some((index, &parker)), round.terms.clock.now());
+        Active::new(worker, round, table.shared())
+            .work(Some((index, &parker)), round.terms.clock.now());
     });
 }
 
@@ -153,7 +154,9 @@ impl<'a, D: Domain> Driver<'a, D> {
 
     /// Goes on without the perfect hash, once a cost or a hash has outgrown its place in the table.
     fn index_states(&mut self) {
-        for (index, frontier) in self.engine.index_trail().into_iter().enumerate().take(self.engine.workers().len()) {
+        for (index, frontier) in
+            self.engine.index_trail().into_iter().enumerate().take(self.engine.workers().len())
+        {
             let Frontier::Loose(Lane { mut queue, batch, shelf }) = frontier else { continue };
             queue.unlink();
             let queued = std::iter::from_fn(|| queue.pop()).map(|(_, entry)| entry);
@@ -198,7 +201,13 @@ impl<'a, D: Domain> Driver<'a, D> {
             table,
             seats,
         );
-        workers.iter_mut().for_each(|worker| with_lane!(&mut worker.frontier, |lane| lane.queue.reclaim()));
+        for worker in workers {
+            with_lane!(&mut worker.frontier, |lane| lane.queue.reclaim());
+            debug_assert!(
+                !round.crew.has_run_dry() || worker.best().is_none(),
+                "the round ended with work in flight"
+            );
+        }
     }
 
     /// The worker that has the best of the work worth doing.
@@ -215,7 +224,8 @@ impl<'a, D: Domain> Driver<'a, D> {
     /// nothing left to do.
     pub(crate) fn plan(&mut self) -> Result<ControlFlow<Option<Limit>, Lineup>, Error> {
         self.engine.take_error().map_or(Ok(()), Err)?;
-        if self.engine.iteration.is_none() && self.engine.workers().iter().any(|worker| worker.desk.pen.needs_index) {
+        if self.engine.iteration.is_none() && self.engine.workers().iter().any(Worker::awaits_index)
+        {
             self.index_states();
         }
         let (now, expanded) = (self.terms.clock.now(), self.engine.expanded());
@@ -246,19 +256,18 @@ impl<'a, D: Domain> Driver<'a, D> {
         }
         self.engine.is_bloated |= self.memory.is_mostly_used(bytes);
         let mut quota = self.last_expansion - expanded;
-        if self.engine.iteration.is_none() && self.may_deepen {
-            let is_deepening = self.options.algorithm == Algorithm::IterativeDeepening;
-            if is_deepening || self.options.hands_over {
-                // Dives need a little memory of their own.
-                room = room.saturating_sub(bytes / 16);
-                if is_deepening {
-                    room = room.min(FIRST_FRONTIER.saturating_sub(bytes));
-                }
-                if room <= bytes / 64 {
-                    self.engine.iteration = Some(Iteration::new(expanded));
-                    self.rules.threshold = Some(0);
-                    return self.plan();
-                }
+        let is_ida = self.options.algorithm == Algorithm::IterativeDeepening;
+        if self.engine.iteration.is_none() && self.may_deepen && (is_ida || self.options.hands_over)
+        {
+            // Dives need a little memory of their own.
+            room = room.saturating_sub(bytes / 16);
+            if is_ida {
+                room = room.min(FIRST_BYTES.saturating_sub(bytes - self.engine.table.bytes()));
+                quota = quota.min(FIRST_EXPANSIONS.saturating_sub(expanded));
+            }
+            if room <= bytes / 64 || quota == 0 {
+                self.engine.iteration = Some(Iteration::new(expanded));
+                return self.plan();
             }
         }
         if room <= bytes / 128 {
@@ -309,7 +318,8 @@ impl<'a, D: Domain> Driver<'a, D> {
 
     /// The least rank of g + h among open states.
     fn next_rank(&self) -> u128 {
-        let queued = self.engine.workers().iter().filter_map(|worker| worker.frontier.best_queued()).min();
+        let queued =
+            self.engine.workers().iter().filter_map(|worker| worker.frontier.best_queued()).min();
         let queued = queued.map_or(0, |priority| priority.rank());
         let bound = self.rules.is_admissible.then(|| self.engine.least_bound(&self.rules, None));
         bound.flatten().map_or(queued, |bound| bound.rank().max(queued))
@@ -325,7 +335,8 @@ impl<'a, D: Domain> Driver<'a, D> {
         } else if age < ALONE_FOR {
             1
         } else {
-            let queued: usize = self.engine.workers().iter().map(|worker| worker.frontier.queued()).sum();
+            let queued: usize =
+                self.engine.workers().iter().map(|worker| worker.frontier.queued()).sum();
             let mut share = age.div_duration_f64(WORK_PER_WORKER);
             if self.engine.iteration.is_none() {
                 share *= (queued as f64 * present as f64 / expanded.max(1) as f64).min(1.0);

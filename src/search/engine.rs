@@ -4,9 +4,9 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use super::budget::MemoryBudget;
+use super::frontier::Frontier;
 use super::round::Incumbent;
 use super::rules::{Ending, Rules};
-use super::frontier::Frontier;
 use super::table::{Handle, Table, with_table};
 use super::visited::{Links, Record, Trail, Visited};
 use super::worker::Worker;
@@ -104,7 +104,8 @@ impl<S, C: Cost> Engine<S, C> {
 
     /// Brings the workers up to `count`.
     pub(crate) fn recruit(&mut self, count: usize) {
-        self.workers.resize_with(count.max(self.workers.len()), || Worker::new(self.table.is_perfect()));
+        self.workers
+            .resize_with(count.max(self.workers.len()), || Worker::new(self.table.is_perfect()));
         let (first, rest) = self.workers.split_at_mut(1);
         for worker in rest.iter_mut().take(count - 1).skip(self.active - 1) {
             worker.desk.tuning = first[0].desk.tuning.for_newcomer();
@@ -193,7 +194,10 @@ impl<S, C: Cost> Engine<S, C> {
     pub(crate) fn reached<'e, D: Domain<State = S, Cost = C>>(
         &'e mut self,
         domain: &'e D,
-    ) -> impl Iterator<Item = (&'e S, C)> where S: Eq + Hash {
+    ) -> impl Iterator<Item = (&'e S, C)>
+    where
+        S: Eq + Hash,
+    {
         let Self { table, trail, workers, .. } = self;
         let (ids, trail, mut handle) = (trail.ids(), &*trail, table.exclusive());
         ids.filter_map(move |id| {
@@ -211,7 +215,11 @@ pub(crate) fn table_range(domain: &impl Domain, memory_limit: Option<usize>) -> 
     let range = domain.perfect_hash_range()?;
     let HashRange::Dense { len } = range else { return Some(range) };
     let bytes = usize::try_from(len.saturating_mul(8)).unwrap_or(usize::MAX);
-    Some(if bytes <= MemoryBudget::new(memory_limit).room_for(bytes) / 2 { range } else { HashRange::Sparse { bits: range.bits() } })
+    Some(if bytes <= MemoryBudget::new(memory_limit).room_for(bytes) / 2 {
+        range
+    } else {
+        HashRange::Sparse { bits: range.bits() }
+    })
 }
 
 /// What is known of a search between rounds.

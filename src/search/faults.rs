@@ -49,15 +49,19 @@ impl Faults {
     ) -> Option<(D::Cost, Option<D::Cost>)> {
         let h = match h {
             Some(h) => h,
-            None => domain.evaluate(state, scratch).map_err(|error| self.fail(error, &round.crew)).ok()??,
+            None => domain
+                .evaluate(state, scratch)
+                .map_err(|error| self.fail(error, &round.crew))
+                .ok()??,
         };
         let f = add_valid(g, h);
         // That an overestimate overflows says nothing of the path.
-        if f.is_none() && (domain.heuristic_is_admissible() || add_valid(D::Cost::ZERO, h).is_none()) {
+        if f.is_none()
+            && (domain.heuristic_is_admissible() || add_valid(D::Cost::ZERO, h).is_none())
+        {
             self.refuse(h, Error::InvalidHeuristic, &round.crew);
             return None;
         }
         Some((h, f))
     }
 }
-

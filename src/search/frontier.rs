@@ -100,7 +100,12 @@ impl<E> Lane<E> {
 
     /// Shelves the batch's entries that are over the cap, and drops those that cannot beat the
     /// incumbent. Returns how many states went with them.
-    pub(crate) fn sift<S, C: Cost>(&mut self, trail: &Trail<S, C>, rules: &Rules, scope: Scope) -> usize
+    pub(crate) fn sift<S, C: Cost>(
+        &mut self,
+        trail: &Trail<S, C>,
+        rules: &Rules,
+        scope: Scope,
+    ) -> usize
     where
         E: Entry<S, C>,
     {
@@ -126,7 +131,12 @@ impl<E> Lane<E> {
     }
 
     /// The least of `bound` and the bounds of all entries.
-    pub(crate) fn least_bound<S, C: Cost>(&self, trail: &Trail<S, C>, rules: &Rules, bound: Option<C>) -> Option<C>
+    pub(crate) fn least_bound<S, C: Cost>(
+        &self,
+        trail: &Trail<S, C>,
+        rules: &Rules,
+        bound: Option<C>,
+    ) -> Option<C>
     where
         E: Entry<S, C>,
     {
@@ -134,7 +144,9 @@ impl<E> Lane<E> {
         let mut bound = self.shelf.iter().chain(&self.batch).map(bound_of).fold(bound, least);
         for (priority, entries) in self.queue.iter() {
             for entry in entries {
-                if rules.priority_is_bound && bound.is_some_and(|bound| bound.rank() <= priority.rank()) {
+                if rules.priority_is_bound
+                    && bound.is_some_and(|bound| bound.rank() <= priority.rank())
+                {
                     break;
                 }
                 bound = least(bound, bound_of(entry));

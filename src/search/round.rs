@@ -3,8 +3,8 @@
 use std::sync::atomic::AtomicBool as Flag;
 use std::time::{Duration, Instant};
 
-use super::crew::Crew;
 use super::admit::Candidate;
+use super::crew::Crew;
 use super::rules::{Rules, Score};
 use super::visited::Trail;
 use crate::cost::{Cost, beats};

@@ -65,7 +65,8 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub(crate) const ALL: Self = Self { worst: u128::MAX, horizon: Priority::NEVER, is_narrow: false, is_plain: false };
+    pub(crate) const ALL: Self =
+        Self { worst: u128::MAX, horizon: Priority::NEVER, is_narrow: false, is_plain: false };
 }
 
 impl Rules {

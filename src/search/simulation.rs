@@ -4,9 +4,9 @@ use std::ops::ControlFlow::Break;
 use std::time::Duration;
 
 use super::builder::Search;
+use super::frontier::with_lane;
 use super::round::Clock;
 use super::turn::{Active, Turn};
-use super::frontier::with_lane;
 use crate::domain::Domain;
 use crate::error::Error;
 use crate::outcome::Outcome;
@@ -65,8 +65,12 @@ impl<D: Domain> Search<'_, D> {
                     cores.run(actives.collect());
                 });
             };
-            let trades: u64 =
-                driver.engine.workers().iter().map(|worker| with_lane!(&worker.frontier, |lane| lane.queue.shared_writes)).sum();
+            let trades: u64 = driver
+                .engine
+                .workers()
+                .iter()
+                .map(|worker| with_lane!(&worker.frontier, |lane| lane.queue.shared_writes))
+                .sum();
             let outcome = driver.conclude(limit)?;
             let time = cores.clocks[0].max(1);
             let busy_share = outcome.stats.expanded as f64 / (time as f64 * workers as f64);
@@ -99,7 +103,8 @@ impl Cores {
             }
             self.changes_of_state += u64::from(active.is_busy != was_busy);
             // A trade takes about a hundredth of a step, and a look that finds nothing longer.
-            let (done, budget) = (active.worker.desk.expanded - expanded, active.worker.desk.pace.budget);
+            let (done, budget) =
+                (active.worker.desk.expanded - expanded, active.worker.desk.pace.budget);
             let trade = if done == 0 { budget / 8 + 2 } else { budget / 50 + 1 };
             self.clocks[index] += done + self.random.below(trade as usize) as u64;
         }

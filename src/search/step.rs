@@ -6,9 +6,9 @@
 
 use std::mem;
 
+use super::admit::{Candidate, PREFETCH_FROM, admit};
 use super::frontier::{Entry, Lane};
 use super::round::Round;
-use super::admit::{Candidate, PREFETCH_FROM, admit};
 use super::visited::{Mark, Record, Visited};
 use super::worker::{Claimed, Desk};
 use crate::closed::DenseView;
@@ -17,12 +17,17 @@ use crate::domain::{Domain, Node, Scratch, Successors};
 use crate::error::{Error, UserError};
 use crate::memory::{Appender, Id};
 use crate::open::Priority;
+use crate::sync::TINY;
 
 /// Candidates are admitted, and limits looked at, at least once in this many successors.
-pub(crate) const SUCCESSORS_PER_LOOK: u64 = 1024;
+pub(crate) const SUCCESSORS_PER_LOOK: u64 = if TINY { 3 } else { 1024 };
 
 /// How many entries may pass between looks at the limits, however fast the last ones were.
 const ENTRIES_PER_LOOK: u64 = 64;
+
+/// How many entries ahead of the one being expanded to prefetch. In a large table each prefetch
+/// also misses the TLB, and a burst of them would stall where these overlap with work.
+const LOOK_AHEAD: usize = 6;
 
 type Candidates<D> = Vec<Candidate<<D as Domain>::State, <D as Domain>::Cost>>;
 
@@ -44,7 +49,8 @@ pub(crate) fn step<'a, D: Domain, V: Visited<D, D::State, D::Cost>>(
     table: &mut V,
     mut budget: u64,
 ) {
-    let (mut scratch, mut candidates) = (mem::take(&mut desk.generator_scratch), mem::take(&mut desk.candidates));
+    let (mut scratch, mut candidates) =
+        (mem::take(&mut desk.generator_scratch), mem::take(&mut desk.candidates));
     admit(round, round.domain, &round.rules, desk, lane, table, &mut candidates);
     let mut step = Step { round, desk, lane, table };
     while budget > 0 {
@@ -74,7 +80,12 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
 
     /// Returns whether there may be more to do in this step.
     #[inline(always)]
-    fn search(&mut self, entries: u64, candidates: &mut Candidates<D>, scratch: &mut Scratch) -> bool {
+    fn search(
+        &mut self,
+        entries: u64,
+        candidates: &mut Candidates<D>,
+        scratch: &mut Scratch,
+    ) -> bool {
         let Round { domain, trail, .. } = *self.round;
         for _ in 0..entries {
             let (id, record, h) = if let Some(Claimed { id, h }) = self.desk.unfinished {
@@ -86,8 +97,14 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
                     return self.round.rules.threshold.is_some();
                 }
                 let Some(entry) = self.lane.batch.pop() else { continue };
+                if !V::IS_DENSE
+                    && let Some(ahead) = self.lane.batch.len().checked_sub(LOOK_AHEAD)
+                {
+                    self.table.prefetch_entry(domain, trail, &self.lane.batch[ahead]);
+                }
                 let h = entry.h();
-                let Some((id, record)) = self.table.claim(domain, trail, &mut self.desk.pen, entry) else {
+                let Some((id, record)) = self.table.claim(domain, trail, &mut self.desk.pen, entry)
+                else {
                     self.desk.tuning.stale += 1;
                     self.desk.owned.count::<D::State>(-isize::from(V::Entry::OWNS_STATE));
                     continue;
@@ -104,7 +121,8 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
                 }
                 (id, record, h)
             };
-            let may_expand = self.desk.expanded < self.desk.pace.quota_end && !self.round.is_cancelled();
+            let may_expand =
+                self.desk.expanded < self.desk.pace.quota_end && !self.round.is_cancelled();
             if !may_expand || !self.expand(id, record, h, candidates, scratch) {
                 self.desk.unfinished = Some(Claimed { id, h });
                 return false;
@@ -121,19 +139,36 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
         self.lane.queue.tidy();
         self.refresh();
         let Round { domain, trail, ref rules, .. } = *self.round;
-        let Some(priority) = self.next_priority().filter(|_| rules.threshold.is_none()) else { return false };
+        if V::Entry::OWNS_STATE && self.desk.pen.needs_index && rules.threshold.is_none() {
+            self.round.crew.end_round();
+            return false;
+        }
+        let Some(priority) = self.next_priority().filter(|_| rules.threshold.is_none()) else {
+            return false;
+        };
         let (desk, lane) = (&mut *self.desk, &mut *self.lane);
         let is_costly = domain.heuristic_is_costly();
-        desk.tuning.observe(priority.rank(), desk.expanded, desk.pen.reopened, || rules.priority_is_bound && !is_costly);
+        desk.tuning.observe(priority.rank(), desk.expanded, desk.pen.reopened, || {
+            rules.priority_is_bound && !is_costly
+        });
         desk.priority = priority;
 
-        let size = if is_costly { 1 } else { desk.tuning.batch(desk.expanded).min(desk.pace.largest_batch) };
+        let size = if is_costly {
+            1
+        } else {
+            desk.tuning.batch(desk.expanded).min(desk.pace.largest_batch)
+        };
         lane.queue.pop_rank(size, &mut lane.batch);
         if desk.scope.is_narrow {
             desk.owned.count::<D::State>(-lane.sift(trail, rules, desk.scope).cast_signed());
         }
         if V::IS_DENSE || desk.generated >= PREFETCH_FROM {
-            lane.batch.iter().rev().for_each(|entry| self.table.prefetch_entry(domain, trail, entry));
+            let first = if !V::IS_DENSE { LOOK_AHEAD } else { usize::MAX };
+            lane.batch
+                .iter()
+                .rev()
+                .take(first)
+                .for_each(|entry| self.table.prefetch_entry(domain, trail, entry));
             lane.batch.iter().rev().for_each(|entry| domain.prefetch(entry.read(trail).0));
         }
         true
@@ -142,7 +177,10 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
     /// The priority of the next entry, if that is to be taken in this step.
     #[inline(always)]
     pub(crate) fn next_priority(&self) -> Option<Priority> {
-        self.lane.queue.best().filter(|&best| best < self.desk.scope.horizon && best <= self.desk.pace.reach)
+        self.lane
+            .queue
+            .best()
+            .filter(|&best| best < self.desk.scope.horizon && best <= self.desk.pace.reach)
     }
 
     /// Catches up with the incumbent.
@@ -173,11 +211,28 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
 
     /// Returns whether the expansion was finished.
     #[inline(always)]
-    fn expand(&mut self, id: Id, record: &'a Record<D::State, D::Cost>, heuristic: D::Cost, candidates: &mut Candidates<D>, scratch: &mut Scratch) -> bool {
+    fn expand(
+        &mut self,
+        id: Id,
+        record: &'a Record<D::State, D::Cost>,
+        heuristic: D::Cost,
+        candidates: &mut Candidates<D>,
+        scratch: &mut Scratch,
+    ) -> bool {
         let Round { domain, trail, .. } = *self.round;
         let (state, parent) = (&record.state, trail.get(record.parent).map(|parent| &parent.state));
         let (candidates, dense) = (Appender::new(candidates), self.table.dense());
- let mut sink = Sink { step: self.lend(), candidates, domain, dense, id, g: record.g, parent, count: 0, is_stopped: false };
+        let mut sink = Sink {
+            step: self.lend(),
+            candidates,
+            domain,
+            dense,
+            id,
+            g: record.g,
+            parent,
+            count: 0,
+            is_stopped: false,
+        };
         domain.for_each_successor(Node { state, parent, heuristic, scratch }, &mut sink);
         let Sink { count, is_stopped, .. } = sink;
         self.desk.generated += count;
@@ -188,7 +243,12 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
     /// Returns whether to break the expansion off. It will then start over, so its successors must
     /// meet the table at once.
     #[cold]
-    fn pause_huge_expansion(mut self, candidates: &mut Candidates<D>, successors: u64, is_stopped: bool) -> bool {
+    fn pause_huge_expansion(
+        mut self,
+        candidates: &mut Candidates<D>,
+        successors: u64,
+        is_stopped: bool,
+    ) -> bool {
         if is_stopped {
             candidates.clear();
             return true;
@@ -207,7 +267,9 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
         if is_late {
             desk.pace.patience = 2 * successors;
         }
-        let is_full = desk.footprint(round, self.lane.bytes() + uncounted_bytes, self.table.repin()) >= desk.pace.allowance_end;
+        let is_full =
+            desk.footprint(round, self.lane.bytes() + uncounted_bytes, self.table.repin())
+                >= desk.pace.allowance_end;
         let must = is_late || is_full || round.is_cancelled() || desk.faults.error.is_some();
         if must {
             round.crew.end_round();
@@ -237,19 +299,25 @@ struct Sink<'s, 'a, 't, D: Domain, V: Visited<D, D::State, D::Cost>> {
     is_stopped: bool,
 }
 
-impl<D: Domain, V: Visited<D, D::State, D::Cost>> Successors<D::State, D::Cost> for Sink<'_, '_, '_, D, V> {
+impl<D: Domain, V: Visited<D, D::State, D::Cost>> Successors<D::State, D::Cost>
+    for Sink<'_, '_, '_, D, V>
+{
     #[inline(always)]
     fn push_with(&mut self, state: D::State, cost: D::Cost, h: Option<D::Cost>) {
         self.count += 1;
         if self.count.is_multiple_of(SUCCESSORS_PER_LOOK) {
             let (step, count, is_stopped) = (self.step.lend(), self.count, self.is_stopped);
-            self.is_stopped = self.candidates.with(|candidates| step.pause_huge_expansion(candidates, count, is_stopped));
+            self.is_stopped = self
+                .candidates
+                .with(|candidates| step.pause_huge_expansion(candidates, count, is_stopped));
         }
         let Some(g) = add_valid(self.g, cost) else {
             return self.step.desk.faults.refuse(cost, Error::InvalidCost, &self.step.round.crew);
         };
         let is_new = if V::IS_DENSE {
-            !self.dense.is_some_and(|table| Mark::covers(table, self.domain.perfect_hash(&state), g))
+            !self
+                .dense
+                .is_some_and(|table| Mark::covers(table, self.domain.perfect_hash(&state), g))
         } else {
             self.parent != Some(&state)
         };

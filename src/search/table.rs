@@ -16,7 +16,10 @@ pub(crate) enum Handle<'t> {
 
 impl Table {
     pub(crate) fn new(range: Option<HashRange>) -> Self {
-        range.map_or_else(|| Self::Hashed(Box::default(), crate::hasher()), |range| Self::Perfect(PerfectTable::new(range)))
+        range.map_or_else(
+            || Self::Hashed(Box::default(), crate::hasher()),
+            |range| Self::Perfect(PerfectTable::new(range)),
+        )
     }
 
     /// Empties the table, keeping what memory it can.
@@ -72,17 +75,19 @@ macro_rules! with_table {
         use $crate::search::table::Handle;
         use $crate::search::visited::{Links, Marks};
         match ($domain.perfect_hash_range(), $handle, $frontier) {
-            (Some(range), Handle::Perfect(handle), Frontier::Loose($lane)) => match (range, handle.pin().0) {
-                (HashRange::Dense { .. }, Kind::Dense(dense)) => {
-                    let $table = Marks(dense);
-                    $body
+            (Some(range), Handle::Perfect(handle), Frontier::Loose($lane)) => {
+                match (range, handle.pin().0) {
+                    (HashRange::Dense { .. }, Kind::Dense(dense)) => {
+                        let $table = Marks(dense);
+                        $body
+                    }
+                    (_, Kind::Sparse(sparse)) => {
+                        let $table = Marks(sparse);
+                        $body
+                    }
+                    _ => panic!("the range of the perfect hash changed during the search"),
                 }
-                (_, Kind::Sparse(sparse)) => {
-                    let $table = Marks(sparse);
-                    $body
-                }
-                _ => panic!("the range of the perfect hash changed during the search"),
-            },
+            }
             (_, Handle::Hashed(index, hasher), Frontier::Stored($lane)) => {
                 let $table = Links { index: index.pin(), hasher };
                 $body

@@ -3,12 +3,17 @@
 
 use crate::cost::Cost;
 use crate::open::Priority;
+use crate::sync::TINY;
 
 /// The most states that are claimed together. More would not hide more of memory's latency.
 const LARGEST_BATCH: u64 = 64;
 
 /// Buckets widen until a rank has this many states, which makes the heap of buckets a small cost.
 const FULL_LAYER: u64 = 64;
+
+/// A batch or a layer is at most one part in this many of the work so far, since the last may be
+/// searched in vain.
+const PARTS: u64 = if TINY { 1 } else { 16 };
 
 /// How ranks become priorities.
 #[derive(Clone, Copy)]
@@ -29,7 +34,7 @@ impl Order {
     #[inline(always)]
     pub(crate) fn priority(self, rank: u128, h: impl Cost) -> Priority {
         if !self.breaks_ties {
-            return Priority::new(rank, 0);
+            return Priority::new(rank, u16::MAX);
         }
         // The exponent and leading bits of a float: exact up to 512, and in order at any scale.
         Priority::new(rank, ((h.to_f64() as f32).to_bits() >> 15) as u16)
@@ -76,7 +81,7 @@ impl Default for Tuning {
             rank: 0,
             layer_start: 0,
             largest_layer: 0,
-            review_at: 32,
+            review_at: 2 * PARTS,
             widen_from: 0,
         }
     }
@@ -86,18 +91,24 @@ impl Tuning {
     /// The same settings, for a worker that has done nothing yet.
     pub(crate) fn for_newcomer(&self) -> Self {
         let Self { order, filters_early, rank, .. } = *self;
-        Self { order, filters_early, rank, review_at: 4096, ..Self::default() }
+        Self { order, filters_early, rank, review_at: 256 * PARTS, ..Self::default() }
     }
 
     /// A search that is closing in on a goal takes one state at a time, and so stays on its way.
     #[inline(always)]
     pub(crate) fn batch(&self, expanded: u64) -> usize {
-        ((expanded - self.closer_at) / 16 + 1).min(LARGEST_BATCH) as usize
+        ((expanded - self.closer_at) / PARTS + 1).min(LARGEST_BATCH) as usize
     }
 
     /// Notes the rank of the next batch. `may_widen` says false if the order must stay exact.
     #[inline(always)]
-    pub(crate) fn observe(&mut self, rank: u128, expanded: u64, reopened: u64, may_widen: impl FnOnce() -> bool) {
+    pub(crate) fn observe(
+        &mut self,
+        rank: u128,
+        expanded: u64,
+        reopened: u64,
+        may_widen: impl FnOnce() -> bool,
+    ) {
         if rank > self.rank {
             self.layers += 1;
             self.least_gap = self.least_gap.min(rank - self.rank);
@@ -112,12 +123,15 @@ impl Tuning {
     #[cold]
     fn review(&mut self, expanded: u64, reopened: u64, may_widen: bool) {
         let (work, repeats) = (expanded - self.reviewed.0, reopened - self.reviewed.1);
-        self.filters_early = if self.filters_early { self.duplicates * 5 >= self.filed } else { self.stale * 7 >= work * 3 };
+        self.filters_early = if self.filters_early {
+            self.duplicates * 5 >= self.filed
+        } else {
+            self.stale * 7 >= work * 3
+        };
 
         let this_layer = expanded - self.layer_start;
         let layer = work.checked_div(self.layers).unwrap_or(this_layer);
-        // The last layer may be searched in vain, so none is to be much of the whole.
-        let wanted = (expanded / 16).min(FULL_LAYER);
+        let wanted = (expanded / PARTS).min(FULL_LAYER);
         let mut shift = self.order.mask.trailing_zeros();
         if repeats * 32 > work {
             shift = shift.saturating_sub(1);
@@ -128,10 +142,13 @@ impl Tuning {
             shift = (shift.max(self.least_gap.ilog2()) + 1).min(u128::BITS - 1);
         }
         let largest = self.largest_layer.max(this_layer);
-        let breaks_ties = !may_widen || (shift == 0 && largest > FULL_LAYER && largest * 16 > expanded);
+        let breaks_ties =
+            !may_widen || (shift == 0 && largest > FULL_LAYER && largest * 16 > expanded);
         self.order = Order { mask: u128::MAX << shift, breaks_ties };
 
-        (self.filed, self.duplicates, self.stale, self.layers, self.least_gap) = (0, 0, 0, 0, u128::MAX);
-        (self.reviewed, self.review_at) = ((expanded, reopened), expanded + (expanded / 4).clamp(32, 1024));
+        (self.filed, self.duplicates, self.stale, self.layers, self.least_gap) =
+            (0, 0, 0, 0, u128::MAX);
+        (self.reviewed, self.review_at) =
+            ((expanded, reopened), expanded + (expanded / 4).clamp(2 * PARTS, 1024));
     }
 }

@@ -54,14 +54,24 @@ pub(crate) struct Pace {
 
 impl Default for Pace {
     fn default() -> Self {
-        Self { budget: 1, is_fixed: MODEL, largest_batch: 1, reach: Priority::NEVER, debts: Vec::new(), quota_end: 0, allowance_end: 0, patience: 0 }
+        Self {
+            budget: 1,
+            is_fixed: MODEL,
+            largest_batch: 1,
+            reach: Priority::NEVER,
+            debts: Vec::new(),
+            quota_end: 0,
+            allowance_end: 0,
+            patience: 0,
+        }
     }
 }
 
 impl Pace {
     fn adapt(&mut self, expanded: u64, took: Duration) {
         if !self.is_fixed {
-            let fitting = (expanded.max(1) * STEP.as_nanos() as u64) / (took.as_nanos() as u64).max(1);
+            let fitting =
+                (expanded.max(1) * STEP.as_nanos() as u64) / (took.as_nanos() as u64).max(1);
             self.budget = fitting.min(self.budget * 32).clamp(1, LARGEST_BUDGET);
         }
     }
@@ -76,12 +86,17 @@ pub(crate) struct Active<'a, D: Domain> {
 }
 
 impl<'a, D: Domain> Active<'a, D> {
-    pub(crate) fn new(worker: &'a mut Worker<D::State, D::Cost>, round: &'a Round<'a, D>, table: Handle<'a>) -> Self {
+    pub(crate) fn new(
+        worker: &'a mut Worker<D::State, D::Cost>,
+        round: &'a Round<'a, D>,
+        table: Handle<'a>,
+    ) -> Self {
         worker.rescope(round.incumbent.get(), round.trail, &round.rules);
         let active = Self { worker, round, table, is_busy: true };
         let allowance_end = active.footprint().saturating_add(round.terms.allowance);
         let desk = &mut active.worker.desk;
-        (desk.pace.quota_end, desk.pace.allowance_end) = (desk.expanded.saturating_add(round.terms.quota), allowance_end);
+        (desk.pace.quota_end, desk.pace.allowance_end) =
+            (desk.expanded.saturating_add(round.terms.quota), allowance_end);
         (desk.pace.reach, desk.pace.largest_batch) = (Priority::NEVER, usize::MAX);
         active
     }
@@ -89,7 +104,9 @@ impl<'a, D: Domain> Active<'a, D> {
     /// Admits any candidates that were put on the desk, then works through about `budget` entries.
     pub(crate) fn step(&mut self, budget: u64) {
         let (round, Worker { frontier, desk }) = (self.round, &mut *self.worker);
-        with_table!(round.domain, &mut self.table, frontier, |mut table, lane| step(round, desk, lane, &mut table, budget));
+        with_table!(round.domain, &mut self.table, frontier, |mut table, lane| step(
+            round, desk, lane, &mut table, budget
+        ));
     }
 
     /// Takes turns until the round is over. A worker that is not alone has a bed and its parker.
@@ -153,15 +170,20 @@ impl<'a, D: Domain> Active<'a, D> {
         }
         let debts = &mut self.worker.desk.pace.debts;
         debts.retain(|&debt| debt > leader);
-        let reach = if debts.len() >= STEPS_AHEAD { Priority::last_with_hint(leader) } else { Priority::NEVER };
+        let reach = if debts.len() >= STEPS_AHEAD {
+            Priority::last_with_hint(leader)
+        } else {
+            Priority::NEVER
+        };
 
         let mut best = self.worker.best();
-        let may_work = best.is_some_and(|best| best <= reach) || self.steal(best.unwrap_or(self.worker.desk.scope.horizon));
+        let may_work = best.is_some_and(|best| best <= reach)
+            || self.steal(best.unwrap_or(self.worker.desk.scope.horizon));
         best = self.worker.best();
         with_lane!(&mut self.worker.frontier, |lane| lane.queue.publish(best));
         let Some(best) = best else {
-            if std::mem::take(&mut self.is_busy) && crew.become_idle() {
-                crew.end_round();
+            if std::mem::take(&mut self.is_busy) {
+                crew.become_idle();
             }
             return Err(Turn::Idle);
         };
@@ -170,7 +192,8 @@ impl<'a, D: Domain> Active<'a, D> {
         }
         // What was stolen is worth doing even if a third worker has better still.
         let pace = &mut self.worker.desk.pace;
-        (pace.reach, pace.largest_batch) = (reach.max(Priority::last_with_hint(best.hint())), pace.budget as usize);
+        (pace.reach, pace.largest_batch) =
+            (reach.max(Priority::last_with_hint(best.hint())), pace.budget as usize);
         self.offer();
         Ok(leader)
     }
@@ -187,13 +210,19 @@ impl<'a, D: Domain> Active<'a, D> {
 
     /// Offers the best work but one.
     fn offer(&mut self) {
-        let (Worker { frontier, desk }, Round { crew, rules, terms, .. }) = (&mut *self.worker, self.round);
+        let (Worker { frontier, desk }, Round { crew, rules, terms, .. }) =
+            (&mut *self.worker, self.round);
         let (budget, is_diving) = (desk.pace.budget as usize, rules.threshold.is_some());
         if !(is_diving || terms.always_shares || frontier.queued() >= budget / 4) {
             return;
         }
-        let (least, spared) = (if is_diving { 1 } else { budget.div_ceil(64) }, usize::from(!frontier.has_batch()));
-        if with_lane!(frontier, |lane| lane.queue.offer(spared, least..=budget.max(2), desk.scope.horizon)) {
+        let (least, spared) =
+            (if is_diving { 1 } else { budget.div_ceil(64) }, usize::from(!frontier.has_batch()));
+        if with_lane!(frontier, |lane| lane.queue.offer(
+            spared,
+            least..=budget.max(2),
+            desk.scope.horizon
+        )) {
             crew.wake_one();
         } else if let Some(dive) = &mut desk.dive {
             dive.is_wanted_by_others = crew.has_idlers();

@@ -44,7 +44,10 @@ pub(crate) trait Visited<D: Domain<State = S, Cost = C>, S, C> {
 
     /// The table, if it is an array and so cheap to ask at once.
     #[inline(always)]
-    fn dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't {
+    fn dense<'t>(&self) -> Option<DenseView<'t>>
+    where
+        Self: 't,
+    {
         None
     }
 
@@ -64,11 +67,23 @@ pub(crate) trait Visited<D: Domain<State = S, Cost = C>, S, C> {
     fn unfiled(record: Record<S, C>) -> Result<Self::Entry, Record<S, C>>;
 
     /// Files a state as queued, unless it is known at no greater cost. The entry's h is zero.
-    fn file<'t>(&mut self, trail: &'t Trail<S, C>, pen: &mut Pen<S, C>, key: u64, record: Record<S, C>) -> Option<Filed<'t, Self::Entry, S>>;
+    fn file<'t>(
+        &mut self,
+        trail: &'t Trail<S, C>,
+        pen: &mut Pen<S, C>,
+        key: u64,
+        record: Record<S, C>,
+    ) -> Option<Filed<'t, Self::Entry, S>>;
 
     /// Wins the right to expand an entry, unless its state is known at less cost or has been
     /// expanded at the same.
-    fn claim<'t>(&mut self, domain: &D, trail: &'t Trail<S, C>, pen: &mut Pen<S, C>, entry: Self::Entry) -> Option<(Id, &'t Record<S, C>)>;
+    fn claim<'t>(
+        &mut self,
+        domain: &D,
+        trail: &'t Trail<S, C>,
+        pen: &mut Pen<S, C>,
+        entry: Self::Entry,
+    ) -> Option<(Id, &'t Record<S, C>)>;
 
     /// Whether `state` has been expanded at no more than `g`.
     fn is_closed(&self, trail: &Trail<S, C>, key: u64, state: &S, g: C) -> bool;
@@ -142,7 +157,10 @@ impl<T: Minima, D: Domain<State = S, Cost = C>, S, C: Cost> Visited<D, S, C> for
     const IS_DENSE: bool = T::IS_DENSE;
 
     #[inline(always)]
-    fn dense<'t>(&self) -> Option<DenseView<'t>> where Self: 't {
+    fn dense<'t>(&self) -> Option<DenseView<'t>>
+    where
+        Self: 't,
+    {
         self.0.as_dense()
     }
 
@@ -170,13 +188,25 @@ impl<T: Minima, D: Domain<State = S, Cost = C>, S, C: Cost> Visited<D, S, C> for
     }
 
     #[inline(always)]
-    fn file<'t>(&mut self, _: &'t Trail<S, C>, pen: &mut Pen<S, C>, key: u64, record: Record<S, C>) -> Option<Filed<'t, Loose<S, C>, S>> {
+    fn file<'t>(
+        &mut self,
+        _: &'t Trail<S, C>,
+        pen: &mut Pen<S, C>,
+        key: u64,
+        record: Record<S, C>,
+    ) -> Option<Filed<'t, Loose<S, C>, S>> {
         let Record { state, g, parent } = record;
         self.lower(pen, key, g, true).then_some((Loose { state, g, h: C::ZERO, parent }, None))
     }
 
     #[inline(always)]
-    fn claim<'t>(&mut self, domain: &D, trail: &'t Trail<S, C>, pen: &mut Pen<S, C>, entry: Loose<S, C>) -> Option<(Id, &'t Record<S, C>)> {
+    fn claim<'t>(
+        &mut self,
+        domain: &D,
+        trail: &'t Trail<S, C>,
+        pen: &mut Pen<S, C>,
+        entry: Loose<S, C>,
+    ) -> Option<(Id, &'t Record<S, C>)> {
         let Loose { state, g, parent, .. } = entry;
         if !self.lower(pen, domain.perfect_hash(&state), g, false) {
             return None;
@@ -208,7 +238,13 @@ pub(crate) struct Links<'h> {
 impl Links<'_> {
     /// Links a record that is on the trail, unless its state has one that is no dearer.
     #[inline(always)]
-    pub(crate) fn link<S: Eq, C: Cost>(&mut self, trail: &Trail<S, C>, key: u64, id: Id, record: &Record<S, C>) -> Write<Id> {
+    pub(crate) fn link<S: Eq, C: Cost>(
+        &mut self,
+        trail: &Trail<S, C>,
+        key: u64,
+        id: Id,
+        record: &Record<S, C>,
+    ) -> Write<Id> {
         self.index.offer(
             key,
             id,
@@ -222,7 +258,9 @@ impl Links<'_> {
     }
 }
 
-impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D, S, C> for Links<'_> {
+impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D, S, C>
+    for Links<'_>
+{
     type Entry = Stored<C>;
 
     #[inline(always)]
@@ -253,7 +291,13 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
     }
 
     #[inline(always)]
-    fn file<'t>(&mut self, trail: &'t Trail<S, C>, pen: &mut Pen<S, C>, key: u64, record: Record<S, C>) -> Option<Filed<'t, Stored<C>, S>> {
+    fn file<'t>(
+        &mut self,
+        trail: &'t Trail<S, C>,
+        pen: &mut Pen<S, C>,
+        key: u64,
+        record: Record<S, C>,
+    ) -> Option<Filed<'t, Stored<C>, S>> {
         let (id, record) = trail.push_if(
             &mut pen.cursor,
             record,
@@ -271,13 +315,21 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
     }
 
     #[inline(always)]
-    fn claim<'t>(&mut self, _: &D, trail: &'t Trail<S, C>, _: &mut Pen<S, C>, entry: Stored<C>) -> Option<(Id, &'t Record<S, C>)> {
+    fn claim<'t>(
+        &mut self,
+        _: &D,
+        trail: &'t Trail<S, C>,
+        _: &mut Pen<S, C>,
+        entry: Stored<C>,
+    ) -> Option<(Id, &'t Record<S, C>)> {
         trail.retire(entry.id).map(|record| (entry.id, record))
     }
 
     #[inline]
     fn is_closed(&self, trail: &Trail<S, C>, key: u64, state: &S, g: C) -> bool {
-        self.index.get(key, |id| trail[id].state == *state).is_some_and(|id| trail.is_retired(id) && !beats(g, trail[id].g))
+        self.index
+            .get(key, |id| trail[id].state == *state)
+            .is_some_and(|id| trail.is_retired(id) && !beats(g, trail[id].g))
     }
 
     fn is_current(&self, trail: &Trail<S, C>, key: u64, id: Id) -> bool {

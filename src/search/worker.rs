@@ -1,13 +1,13 @@
 //! A worker: its open states, and all else that it keeps.
 
+use super::admit::Candidate;
 use super::faults::Faults;
 use super::footprint::Owned;
 use super::frontier::{Entry, Frontier, Lane, with_lane};
 use super::round::{Incumbent, Outbox, Round};
 use super::rules::{Rules, Scope};
-use super::admit::Candidate;
-use super::turn::Pace;
 use super::tuning::Tuning;
+use super::turn::Pace;
 use super::visited::{Pen, Trail};
 use crate::cost::{Cost, least};
 use crate::deepening::Dive;
@@ -96,9 +96,18 @@ impl<S, C: Cost> Worker<S, C> {
         }
     }
 
+    fn has_work_in_hand(&self) -> bool {
+        self.desk.unfinished.is_some() || self.frontier.has_batch()
+    }
+
+    /// Whether it has stopped between two batches, for the table of marks to become an index.
+    pub(crate) fn awaits_index(&self) -> bool {
+        self.desk.pen.needs_index && !self.has_work_in_hand()
+    }
+
     /// The best priority of the work here that is worth doing.
     pub(crate) fn best(&self) -> Option<Priority> {
-        if self.desk.unfinished.is_some() || self.frontier.has_batch() {
+        if self.has_work_in_hand() {
             return Some(self.desk.priority);
         }
         self.frontier.best_queued().filter(|&best| best < self.desk.scope.horizon)
@@ -109,8 +118,14 @@ impl<S, C: Cost> Worker<S, C> {
     }
 
     /// The least of `bound` and the bounds of all open states here.
-    pub(crate) fn least_bound(&self, trail: &Trail<S, C>, rules: &Rules, bound: Option<C>) -> Option<C> {
-        let unfinished = self.desk.unfinished.map(|claimed| rules.bound(trail[claimed.id].g, claimed.h));
+    pub(crate) fn least_bound(
+        &self,
+        trail: &Trail<S, C>,
+        rules: &Rules,
+        bound: Option<C>,
+    ) -> Option<C> {
+        let unfinished =
+            self.desk.unfinished.map(|claimed| rules.bound(trail[claimed.id].g, claimed.h));
         with_lane!(&self.frontier, |lane| lane.least_bound(trail, rules, least(bound, unfinished)))
     }
 
@@ -122,10 +137,17 @@ impl<S, C: Cost> Worker<S, C> {
 impl<S, C: Cost> Desk<S, C> {
     /// Works out what is worth doing, and lets go of the work in hand that is not.
     #[inline(never)]
-    pub(crate) fn rescope<E: Entry<S, C>>(&mut self, lane: &mut Lane<E>, incumbent: Option<Id>, trail: &Trail<S, C>, rules: &Rules) {
+    pub(crate) fn rescope<E: Entry<S, C>>(
+        &mut self,
+        lane: &mut Lane<E>,
+        incumbent: Option<Id>,
+        trail: &Trail<S, C>,
+        rules: &Rules,
+    ) {
         let scope = rules.scope::<C>(Incumbent::score(incumbent, trail));
         (self.incumbent, self.scope) = (incumbent, scope);
-        self.unfinished.take_if(|claimed| rules.bound(trail[claimed.id].g, claimed.h).rank() > scope.worst);
+        self.unfinished
+            .take_if(|claimed| rules.bound(trail[claimed.id].g, claimed.h).rank() > scope.worst);
         if scope.is_narrow {
             self.owned.count::<S>(-lane.sift(trail, rules, scope).cast_signed());
         }
@@ -148,7 +170,12 @@ impl<S, C: Cost> Desk<S, C> {
     }
 
     /// A worker's memory, given its frontier's, and its share of the table's and the trail's.
-    pub(crate) fn footprint<D: Domain>(&self, round: &Round<'_, D>, frontier: usize, table: usize) -> usize {
+    pub(crate) fn footprint<D: Domain>(
+        &self,
+        round: &Round<'_, D>,
+        frontier: usize,
+        table: usize,
+    ) -> usize {
         let common = (table + round.trail.bytes()) / round.crew.len();
         frontier + self.bytes() + self.owned.bytes().max(0).cast_unsigned() + common
     }

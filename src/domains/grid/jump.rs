@@ -101,8 +101,9 @@ impl Jumps {
         let (grid, offsets) = (route.grid, &route.offsets);
         let cell = grid.cell(state);
         let exits = grid.exits[state as usize];
-        let directions =
-            parent.and_then(|parent| arrival(grid.cell(parent), cell)).map_or(exits, |arrival| ONWARD[arrival][usize::from(exits)]);
+        let directions = parent
+            .and_then(|parent| arrival(grid.cell(parent), cell))
+            .map_or(exits, |arrival| ONWARD[arrival][usize::from(exits)]);
         let ahead = |state: u32, direction: usize, steps: u32| {
             state.wrapping_add(offsets[direction].wrapping_mul(steps))
         };

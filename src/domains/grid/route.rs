@@ -83,7 +83,15 @@ impl Grid {
             Some(_) => Ok(y * self.width + x),
         };
         let (start, goal) = (state(from, "start")?, state(to, "goal")?);
-        Ok(Route { grid: self, start, goal, goal_cell: to, offsets: self.offsets(), is_uniform: self.moves == Moves::Eight && self.costs.is_empty(), jumps: None })
+        Ok(Route {
+            grid: self,
+            start,
+            goal,
+            goal_cell: to,
+            offsets: self.offsets(),
+            is_uniform: self.moves == Moves::Eight && self.costs.is_empty(),
+            jumps: None,
+        })
     }
 }
 

@@ -147,8 +147,20 @@ impl<B: Word, H> Puzzle<B, H> {
     }
 
     pub(super) fn with_estimate<E>(&self, estimate: E) -> Puzzle<B, E> {
-        let Self { shape, start, goal, is_solvable, neighbours, distances, halves, hash_mask, .. } = *self;
-        Puzzle { shape, start, goal, is_solvable, neighbours, distances, halves, hash_mask, estimate }
+        let Self {
+            shape, start, goal, is_solvable, neighbours, distances, halves, hash_mask, ..
+        } = *self;
+        Puzzle {
+            shape,
+            start,
+            goal,
+            is_solvable,
+            neighbours,
+            distances,
+            halves,
+            hash_mask,
+            estimate,
+        }
     }
 
     pub(super) fn estimate(&self) -> &H {

@@ -1,0 +1,226 @@
+//! Limits, callbacks, threads and the depth-first searches, on problems that are too big to finish.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use manystar::domains::{MissionariesCannibals, SlidingTile};
+use manystar::{Algorithm, Cancel, Limit, Pinning, Search, Status};
+
+use crate::net::THREADS;
+
+const MIB: usize = 1 << 20;
+
+/// Instance 6 of Korf's hundred, which takes 52 moves and some two million expansions.
+fn puzzle() -> SlidingTile<4, 4> {
+    SlidingTile::new([14, 7, 1, 9, 12, 3, 6, 15, 8, 11, 2, 5, 10, 0, 4, 13]).unwrap()
+}
+
+#[test]
+fn one_huge_expansion_ends_within_the_limits() {
+    let river = MissionariesCannibals::new(65535, 30000, 65535).unwrap();
+    for threads in THREADS {
+        let outcome = Search::new(river)
+            .threads(threads)
+            .time_limit(Duration::from_secs(1))
+            .memory_limit(256 * MIB)
+            .run()
+            .unwrap();
+        assert!(matches!(outcome.stopped_by, Some(Limit::Time | Limit::Memory)));
+        assert!(outcome.stats.peak_memory < 270 * MIB && outcome.lower_bound == Some(3));
+    }
+}
+
+#[test]
+fn slices_of_no_time_but_a_little_get_past_a_huge_expansion() {
+    let mut search =
+        Search::bfs(0_u32, |&n| if n == 0 { 1..100_000 } else { 0..0 }, |&n| n == 99_999)
+            .time_limit(Duration::from_micros(200));
+    let outcome = std::iter::repeat_with(|| search.run().unwrap())
+        .find(|outcome| outcome.stopped_by.is_none());
+    assert_eq!(outcome.unwrap().cost(), Some(1));
+}
+
+#[test]
+fn an_endless_space_stops_near_the_memory_limit() {
+    for threads in THREADS {
+        let plain = Search::bfs(2_u64, |&n| [n + 2, n.wrapping_mul(2)], |&n| n == 7)
+            .threads(threads)
+            .memory_limit(64 * MIB)
+            .run()
+            .unwrap();
+        let heavy = |n: u64| (n, vec![0_u8; 1024]);
+        let mut search = Search::bfs(
+            heavy(2),
+            |(n, _)| [heavy(n + 2), heavy(n.wrapping_mul(2))],
+            |(n, _)| *n == 7,
+        );
+        search = search.threads(threads).memory_limit(64 * MIB);
+        let heavy = search.run().unwrap();
+        for (stopped_by, stats) in
+            [(plain.stopped_by, plain.stats), (heavy.stopped_by, heavy.stats.clone())]
+        {
+            assert_eq!(stopped_by, Some(Limit::Memory));
+            assert!((60 * MIB..68 * MIB).contains(&stats.peak_memory), "{stats:?}");
+        }
+        assert!(heavy.stats.expanded < 64 * 1024);
+    }
+}
+
+#[test]
+fn a_deadline_is_not_overrun_by_many_slow_expansions() {
+    for threads in THREADS {
+        let slow = |&n: &u32| {
+            std::thread::sleep(Duration::from_millis(20));
+            [n + 1]
+        };
+        let outcome = Search::bfs(0, slow, |_| false)
+            .threads(threads)
+            .time_limit(Duration::from_millis(100))
+            .run()
+            .unwrap();
+        assert_eq!(outcome.stopped_by, Some(Limit::Time));
+        assert!(outcome.stats.expanded <= 7, "{}", outcome.stats.expanded);
+    }
+}
+
+#[test]
+fn a_stopped_search_gives_the_closest_state() {
+    let search =
+        Search::astar(0_i32, |&n| [(n + 1, 1), (n - 1, 1)], |&n| n.abs_diff(100), |&n| n == 100);
+    let outcome = search.threads(1).expansion_limit(10).run().unwrap();
+    assert_eq!((outcome.status, outcome.lower_bound), (Status::Stopped, Some(100)));
+    assert_eq!(outcome.closest.unwrap().states, (0..=10).collect::<Vec<_>>());
+}
+
+#[test]
+fn progress_is_reported_and_can_cancel() {
+    let (cancel, mut bounds) = (Cancel::new(), Vec::new());
+    let search =
+        Search::bfs(0_u64, |&n| [n + 1], |_| false).cancel_on(&cancel).on_progress(|progress| {
+            bounds.push(progress.lower_bound);
+            if bounds.len() == 2 {
+                cancel.cancel();
+            }
+        });
+    assert_eq!({ search }.run().unwrap().stopped_by, Some(Limit::Cancel));
+    assert!(0 < bounds[0] && bounds[0] < bounds[1]);
+}
+
+#[test]
+fn anytime_search_closes_its_gap() {
+    let puzzle = SlidingTile::<3, 3>::new([8, 0, 6, 5, 4, 7, 2, 3, 1]).unwrap();
+    let mut reports = Vec::new();
+    let search = Search::new(puzzle).threads(1).algorithm(Algorithm::Anytime(10.0));
+    let outcome = search
+        .on_solution(|path, progress| reports.push((path.cost, progress.gap().unwrap())))
+        .run()
+        .unwrap();
+    assert_eq!((outcome.status, outcome.cost()), (Status::Optimal, Some(31)));
+    assert!(reports.len() > 1 && reports[reports.len() - 1].0 == 31);
+    assert!(reports.iter().all(|&(cost, gap)| f64::from(cost) * (1.0 - gap) <= 31.0 + 1e-9));
+}
+
+#[test]
+fn options_that_mean_nothing_are_errors() {
+    let search = || Search::dijkstra(0, |&n| [(n + 1, 1.0)], |&n| n == 3);
+    let faults = [
+        (search().threads(0), "threads is 0"),
+        (search().algorithm(Algorithm::Weighted(0.5)), "weight is 0.5"),
+        (search().algorithm(Algorithm::Anytime(f64::NAN)), "weight is NaN"),
+        (search().cost_limit(-1.0), "limit is -1.0"),
+    ];
+    for (mut search, message) in faults {
+        assert!(search.run().unwrap_err().to_string().contains(message));
+    }
+    assert_eq!(search().cost_limit(f64::INFINITY).run().unwrap().cost(), Some(3.0));
+}
+
+#[test]
+fn depth_first_searches_are_optimal_in_little_memory() {
+    for threads in THREADS {
+        let search = || Search::new(puzzle()).threads(threads).memory_limit(16 * MIB);
+        assert_eq!(search().run().unwrap().stopped_by, Some(Limit::Memory));
+        for mut search in
+            [search().hand_over(true), search().algorithm(Algorithm::IterativeDeepening)]
+        {
+            let outcome = search.run().unwrap();
+            assert_eq!((outcome.status, outcome.cost()), (Status::Optimal, Some(52)));
+            assert!(outcome.stats.peak_memory <= 17 * MIB);
+        }
+    }
+}
+
+/// A threshold that rose by one state at a time would take a thousand times as many expansions.
+#[test]
+fn iterative_deepening_strides_over_real_costs() {
+    let step = |node: u64| {
+        1.0 + (node.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as f64 / (1 << 24) as f64
+    };
+    let search = || {
+        Search::dijkstra(
+            1_u64,
+            |&n| [2 * n, 2 * n + 1].map(|child| (child, step(child))),
+            |&n| n == (1 << 18) + 12_345,
+        )
+    };
+    let best = search().run().unwrap();
+    for threads in THREADS {
+        let outcome =
+            search().threads(threads).algorithm(Algorithm::IterativeDeepening).run().unwrap();
+        assert_eq!((outcome.status, outcome.cost()), (Status::Optimal, best.cost()));
+        assert!(
+            outcome.stats.expanded < 40 * best.stats.expanded,
+            "{} for {}",
+            outcome.stats.expanded,
+            best.stats.expanded
+        );
+    }
+}
+
+#[test]
+fn a_large_search_brings_in_its_threads_and_a_tiny_one_does_not() {
+    let stats = Search::new(puzzle()).threads(3).run().unwrap().stats;
+    assert!(
+        stats.threads() == 3 && stats.expanded_by_worker.iter().all(|&load| load > 0),
+        "{stats:?}"
+    );
+    assert_eq!(
+        Search::bfs(0, |&n| [n + 1], |&n| n == 50_000).threads(8).run().unwrap().stats.threads(),
+        1
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn only_the_helpers_are_pinned() {
+    let cores = || core_affinity::get_core_ids().unwrap().len();
+    let (caller, allowed) = (std::thread::current().id(), cores());
+    for (pinning, expected) in [(Pinning::On, 1), (Pinning::Off, allowed)] {
+        let (seen, cancel) = (Mutex::new(HashSet::new()), Cancel::new());
+        let successors = |&n: &u64| {
+            let mut seen = seen.lock().unwrap();
+            seen.insert((std::thread::current().id() == caller, cores()));
+            if seen.len() >= 2 {
+                cancel.cancel();
+            }
+            [2 * n, 2 * n + 1]
+        };
+        let _ = Search::bfs(1, successors, |_| false)
+            .threads(2)
+            .pinning(pinning)
+            .cancel_on(&cancel)
+            .run()
+            .unwrap();
+        assert_eq!(seen.into_inner().unwrap(), HashSet::from([(true, allowed), (false, expected)]));
+        assert_eq!(cores(), allowed);
+    }
+}
+
+#[test]
+fn a_simulation_repeats_and_keeps_64_workers_busy() {
+    let [first, second] = [(); 2].map(|()| Search::new(puzzle()).simulate(64, 100, 7).unwrap());
+    assert_eq!(first, second);
+    assert_eq!(first.outcome.cost(), Some(52));
+    assert!(first.busy_share > 0.7, "{}", first.busy_share);
+}

@@ -1,0 +1,9 @@
+//! The search, against a plain Dijkstra and on inputs that have broken other libraries.
+
+mod cases;
+mod control;
+mod interfaces;
+mod liars;
+mod net;
+mod oracle;
+mod soak;
