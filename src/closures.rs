@@ -226,6 +226,8 @@ where
     type State = S;
     type Cost = C;
 
+    const MAY_HAVE_PERFECT_HASH: bool = false;
+
     fn initial_state(&self) -> S {
         self.start.clone()
     }

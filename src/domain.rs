@@ -43,6 +43,10 @@ pub trait Domain {
     /// The cost of a step or a path.
     type Cost: Cost;
 
+    /// Set this to `false` if there is never a [perfect hash](Domain::perfect_hash_range). The
+    /// search then takes a third of the time to compile.
+    const MAY_HAVE_PERFECT_HASH: bool = true;
+
     /// Where paths start.
     fn initial_state(&self) -> Self::State;
 
@@ -244,6 +248,8 @@ pub(crate) use forward_domain;
 impl<D: Domain> Domain for &D {
     type State = D::State;
     type Cost = D::Cost;
+
+    const MAY_HAVE_PERFECT_HASH: bool = D::MAY_HAVE_PERFECT_HASH;
 
     forward_domain!(|this| **this);
 }

@@ -72,6 +72,24 @@ fn what_does_not_fit_is_refused() {
     );
 }
 
+/// What a handle has retired is freed when it is dropped, which may be last.
+#[test]
+fn a_handle_may_outlive_the_contents_of_its_table() {
+    let range = HashRange::Sparse { bits: 40 };
+    let mut table = PerfectTable::new(range);
+    {
+        let mut handle = table.handle();
+        let mut pin = handle.pin();
+        assert!((0..100_000).all(|key| pin.lower(key, 1).won()));
+        table.reset(range);
+        assert!((0..100_000).all(|key| table.exclusive().pin().lower(key, 2).won()));
+    }
+    let mut handle = table.handle();
+    let mut pin = handle.pin();
+    assert!((0..300_000).all(|key| pin.lower(key, 2).won() == (key >= 100_000)));
+    drop(table);
+}
+
 #[test]
 fn threads_that_race_through_growth_leave_the_least_values() {
     const KEYS: u64 = 400_000;

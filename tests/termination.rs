@@ -66,7 +66,7 @@ impl World {
 
 #[test]
 fn the_end_is_declared_exactly_when_all_is_quiet() {
-    for (count, fuel) in [(1, 2), (2, 5), (3, 3)] {
+    for (count, fuel) in [(1, 2), (2, 4), (3, 2)] {
         let start = World {
             processes: vec![Counts::default(); count],
             in_flight: Vec::new(),

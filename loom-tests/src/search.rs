@@ -89,7 +89,9 @@ fn racing_goals_leave_the_cheaper() {
 #[test]
 fn two_workers_find_the_optimum_with_each_table() {
     for (preemptions, range) in [(2, DENSE), (1, Some(HashRange::Sparse { bits: 8 })), (1, None)] {
-        check(preemptions, 2,
+        check(
+            preemptions,
+            2,
             Graph { arcs: &[(0, 1, 1), (0, 2, 3), (1, 2, 1), (2, 3, 1)], goals: 3, range },
             &[0, 1, 2, 3],
             3,

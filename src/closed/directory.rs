@@ -10,6 +10,7 @@
 //! at the entry again *after* their write, and repeat the write if it is no longer live.
 
 use std::ptr;
+use std::sync::Arc;
 
 use crossbeam_epoch::Guard;
 
@@ -68,8 +69,8 @@ pub(super) struct Directory {
     /// Every entry above this depth is split.
     floor: AtomicUsize,
     shape: Shape,
-    /// Boxed, because retired segments find their way back after the table may have moved.
-    store: Box<Store>,
+    /// Shared with retired segments, which a handle may free after the table has gone.
+    store: Arc<Store>,
     /// The bytes of live segments that are not blocks of the store.
     loose_bytes: advisory::AtomicUsize,
 }
@@ -80,7 +81,7 @@ impl Directory {
             levels: std::array::from_fn(|_| OnceBox::default()),
             floor: AtomicUsize::new(shape.root_depth as usize),
             shape,
-            store: Box::default(),
+            store: Arc::default(),
             loose_bytes: advisory::AtomicUsize::new(0),
         }
     }
@@ -244,10 +245,9 @@ impl Directory {
     /// The segment has left the directory, and is retired once.
     unsafe fn retire(&self, segment: Segment, pin: Option<&Guard>) {
         self.loose_bytes.fetch_sub(Self::loose_bytes(segment), Ordering::Relaxed);
-        let store: *const Store = &raw const *self.store;
-        // SAFETY: this runs once every thread that could have found the segment has unpinned. The
-        // store is still there, because the table drops its collector first.
-        let free = move || unsafe { (*store).free(segment) };
+        let store = self.store.clone();
+        // SAFETY: this runs once every thread that could have found the segment has unpinned.
+        let free = move || unsafe { store.free(segment) };
         let Some(guard) = pin else { return free() };
         // SAFETY: any thread may free a segment.
         unsafe { guard.defer_unchecked(free) };
@@ -263,11 +263,14 @@ impl Directory {
         self.store.block_bytes() + loose.cast_unsigned()
     }
 
-    /// Starts over with another shape, and keeps the blocks. No retired segment may be pending.
+    /// Starts over with another shape, and keeps the blocks unless some are still retired.
     pub(super) fn reset(&mut self, shape: Shape) {
         self.free_loose_segments();
         self.levels.fill_with(OnceBox::default);
-        self.store.rewind();
+        match Arc::get_mut(&mut self.store) {
+            Some(store) => store.rewind(),
+            None => self.store = Arc::default(),
+        }
         self.floor = AtomicUsize::new(shape.root_depth as usize);
         self.loose_bytes = advisory::AtomicUsize::new(0);
         self.shape = shape;

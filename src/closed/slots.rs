@@ -58,7 +58,6 @@ impl Shape {
 }
 
 pub(super) struct Slots {
-    /// Declared first, so that it frees what was retired while the directory's store still exists.
     collector: OnceBox<Collector>,
     directory: Directory,
 }

@@ -44,7 +44,8 @@ impl Cluster {
     /// Joins the job, and starts MPI unless the program has. Call it on the main thread.
     ///
     /// # Errors
-    /// If MPI does not allow threads, or has been shut down.
+    /// If MPI does not allow threads, was started by another thread or has been shut down, or if
+    /// this process already has a `Cluster`.
     pub fn join() -> Result<Self, Error> {
         Ok(Self { transport: Transport::new()?, is_broken: false })
     }

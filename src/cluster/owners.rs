@@ -63,7 +63,9 @@ impl Owners {
             outbox.extend((0..self.ranks).map(|rank| (rank, Vec::new())));
         }
         candidates.retain(|Candidate { state, g, h, parent }| {
-            let owner = self.owner(domain, state);
+            // An h that is an error is reported here, and NaN could not be encoded.
+            let is_valid = h.is_none_or(|h| h >= D::Cost::ZERO);
+            let owner = if is_valid { self.owner(domain, state) } else { self.rank };
             if owner != self.rank {
                 let message = &mut outbox[owner].1;
                 borsh::to_writer(&mut *message, &(state, g, h, parent.bits()))

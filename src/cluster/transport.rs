@@ -1,6 +1,7 @@
 //! Bytes between ranks. This is the only module that calls MPI.
 
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use mpi::Threading;
@@ -33,10 +34,26 @@ pub(super) struct Transport {
     world: SimpleCommunicator,
     /// Ends MPI when dropped, so it comes last. `None` if the program started MPI itself.
     _universe: Option<Universe>,
+    _turn: Turn,
+}
+
+/// The right to call MPI, which one transport has at a time.
+struct Turn;
+
+static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        IS_TAKEN.store(false, Ordering::Release);
+    }
 }
 
 impl Transport {
     pub(super) fn new() -> Result<Self, Error> {
+        if IS_TAKEN.swap(true, Ordering::Acquire) {
+            return Err(Error::Cluster("this process has already joined the job".into()));
+        }
+        let turn = Turn;
         if mpi::environment::is_finalized() {
             return Err(Error::Cluster(
                 "MPI has been shut down, and cannot be started twice".into(),
@@ -49,10 +66,24 @@ impl Transport {
                 "this MPI does not allow threads (MPI_THREAD_FUNNELED)".into(),
             ));
         }
+        let mut is_main = 0;
+        // SAFETY: MPI is running, any thread may ask this, and it writes one integer.
+        unsafe { mpi::ffi::MPI_Is_thread_main(&raw mut is_main) };
+        if is_main == 0 {
+            return Err(Error::Cluster("only the thread that started MPI may join the job".into()));
+        }
         let world = SimpleCommunicator::world().duplicate();
         let neighbours = world.split_shared(0).size() as usize;
         let (rank, ranks) = (world.rank() as usize, world.size() as usize);
-        Ok(Self { rank, ranks, neighbours, sending: Vec::new(), world, _universe: universe })
+        Ok(Self {
+            rank,
+            ranks,
+            neighbours,
+            sending: Vec::new(),
+            world,
+            _universe: universe,
+            _turn: turn,
+        })
     }
 
     /// Starts a send, which counts as [unfinished](Self::unfinished) until it has been received.

@@ -33,13 +33,12 @@ struct Beyond<C> {
     least: Option<C>,
     /// Ranks that pass the limit by less than this would lower that.
     margin: u64,
-    /// Whether there was a path that an overestimating h kept under the threshold, but that
-    /// passed the cost limit.
-    is_capped: bool,
+    /// The least cost limit that cut off a path, where an overestimating h could not stand for it.
+    capped_at: Option<u128>,
 }
 
 impl<C: Cost> Beyond<C> {
-    const NOTHING: Self = Self { least: None, margin: u64::MAX, is_capped: false };
+    const NOTHING: Self = Self { least: None, margin: u64::MAX, capped_at: None };
 
     /// Whether a state is within `limit`. If not, it is noted.
     #[inline(always)]
@@ -146,7 +145,7 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Successors<D::State, D::Cost>
             return;
         };
         if !round.domain.heuristic_is_admissible() && g.rank() > round.rules.cap {
-            self.beyond.is_capped = true;
+            self.beyond.capped_at = least(self.beyond.capped_at, Some(round.rules.cap));
             return;
         }
         let is_within = self.beyond.admits(f.unwrap_or(g), self.limit);
@@ -341,7 +340,11 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
                 let rank = order.coarsen(f.rank()).max(f.rank().min(threshold.saturating_add(1)));
                 self.lane.queue.push(order.priority(rank, root.h()), root);
             }
-            None if beyond.is_capped => self.lane.shelf.push(root),
+            // The limit has been raised since.
+            None if beyond.capped_at.is_some_and(|cap| cap < self.round.rules.cap) => {
+                self.lane.queue.push(self.desk.priority, root)
+            }
+            None if beyond.capped_at.is_some() => self.lane.shelf.push(root),
             None => self.desk.owned.count::<D::State>(-isize::from(V::Entry::OWNS_STATE)),
         }
     }

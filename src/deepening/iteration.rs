@@ -6,6 +6,7 @@
 //! long is cut back in mid-iteration.
 
 use crate::cost::Cost;
+use crate::open::Priority;
 
 /// An iteration with a stride may take this many times the expansions of the last.
 const MOST_GROWTH: u64 = 16;
@@ -18,15 +19,20 @@ pub(crate) struct Iteration {
     began_at: u64,
     /// The expansions of the one before.
     previous: u64,
+    /// The bytes at which to stop, once memory has run out.
+    pub(super) ceiling: Option<usize>,
 }
 
 impl Iteration {
     pub(crate) fn new(expanded: u64) -> Self {
-        Self { base: 0, stride: 0, began_at: expanded, previous: 0 }
+        Self { base: 0, stride: 0, began_at: expanded, previous: 0, ceiling: None }
     }
 
     pub(crate) fn threshold(&self) -> u128 {
-        self.base.saturating_add(self.stride)
+        // The queue cannot tell later ranks apart, so one iteration must do for all of them.
+        Some(self.base.saturating_add(self.stride))
+            .filter(|&rank| rank < Priority::LAST_RANK)
+            .unwrap_or(u128::MAX)
     }
 
     /// Begins the next iteration, given the least rank that is open.

@@ -9,12 +9,7 @@
 mod dive;
 mod iteration;
 mod path;
+mod steering;
 
 pub(crate) use dive::Dive;
 pub(crate) use iteration::Iteration;
-
-/// IDA* finds its first frontier by A*, in at most this many expansions and bytes of open states.
-/// That solves small problems outright, merges the duplicates near the start, and gives every
-/// worker roots of its own.
-pub(crate) const FIRST_EXPANSIONS: u64 = if crate::sync::TINY { 1 } else { 1 << 16 };
-pub(crate) const FIRST_BYTES: usize = 32 << 20;

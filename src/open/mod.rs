@@ -36,7 +36,7 @@ impl Priority {
     /// Sorts after every other priority.
     pub(crate) const NEVER: Self = Self(u128::MAX);
 
-    const LAST_RANK: u128 = (1 << 112) - 2;
+    pub(crate) const LAST_RANK: u128 = (1 << 112) - 2;
 
     /// Ranks from 2¹¹² − 2 up count as equal.
     #[inline(always)]

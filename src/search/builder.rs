@@ -175,7 +175,8 @@ impl<'a, D: Domain> Search<'a, D> {
 
     /// The states that have been expanded, each with the cost of the best path found to it. Once
     /// a search is [unsolvable](crate::Status::Unsolvable), these are the distances to all that
-    /// is reachable. A state that two threads expanded at once may be listed twice.
+    /// is reachable, unless it went on depth-first, which keeps no states. A state that two threads
+    /// expanded at once may be listed twice.
     pub fn reached(&mut self) -> impl Iterator<Item = (&D::State, D::Cost)> {
         let engine = self.engine.as_mut().filter(|_| self.is_resumable);
         engine.map(|engine| engine.reached(&self.domain)).into_iter().flatten()

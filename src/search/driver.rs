@@ -15,7 +15,7 @@ use super::budget::MemoryBudget;
 use super::crew::Crew;
 use super::engine::{Engine, Parts};
 use super::frontier::{Frontier, Lane, Loose, with_lane};
-use super::options::{Algorithm, Options};
+use super::options::Options;
 use super::pool::{Pool, available_threads};
 use super::round::{Clock, Round, Router, Terms};
 use super::rules::Rules;
@@ -23,7 +23,7 @@ use super::table::Table;
 use super::turn::Active;
 use super::worker::Worker;
 use crate::cost::Cost;
-use crate::deepening::{FIRST_BYTES, FIRST_EXPANSIONS, Iteration};
+use crate::deepening::Iteration;
 use crate::domain::Domain;
 use crate::error::Error;
 use crate::memory::Id;
@@ -94,7 +94,7 @@ pub(crate) struct Driver<'a, D: Domain> {
     pub(crate) last_expansion: u64,
     /// When the last round was planned, and the search last looked at.
     planned_at: Duration,
-    options: &'a Options<D::Cost>,
+    pub(crate) options: &'a Options<D::Cost>,
     helpers: Option<(&'a mut Pool, Spread<D>)>,
 }
 
@@ -114,6 +114,7 @@ impl<'a, D: Domain> Driver<'a, D> {
             allowance: usize::MAX,
             pauses_at_solutions: false,
             always_shares: options.starts_all_workers,
+            may_share: true,
         };
         let mut rules = Rules::new(domain, options.algorithm, options.cost_limit);
         rules.threshold = engine.iteration.as_ref().map(Iteration::threshold);
@@ -211,7 +212,7 @@ impl<'a, D: Domain> Driver<'a, D> {
     }
 
     /// The worker that has the best of the work worth doing.
-    fn leader(&mut self) -> Option<usize> {
+    pub(crate) fn leader(&mut self) -> Option<usize> {
         let Parts { workers, trail, incumbent, .. } = self.engine.parts();
         let bests = workers.iter_mut().enumerate().filter_map(|(index, worker)| {
             worker.rescope(incumbent.get(), trail, &self.rules);
@@ -246,35 +247,27 @@ impl<'a, D: Domain> Driver<'a, D> {
             self.terms.quota = 0;
             self.alone(leader, |active| active.step(LEAST_QUOTA));
             self.engine.take_error().map_or(Ok(()), Err)?;
+            self.steer_iteration(expanded);
             return Ok(Break(self.leader().map(|_| Limit::Expansions)));
         }
 
-        let threads = self.engine.workers().len();
-        let mut room = self.memory.room(bytes, now, threads);
+        let mut room = self.memory.room(bytes, now, self.engine.workers().len());
         if self.engine.trail.is_nearly_full() {
             room = 0;
         }
         self.engine.is_bloated |= self.memory.is_mostly_used(bytes);
         let mut quota = self.last_expansion - expanded;
-        let is_ida = self.options.algorithm == Algorithm::IterativeDeepening;
-        if self.engine.iteration.is_none() && self.may_deepen && (is_ida || self.options.hands_over)
-        {
-            // Dives need a little memory of their own.
-            room = room.saturating_sub(bytes / 16);
-            if is_ida {
-                room = room.min(FIRST_BYTES.saturating_sub(bytes - self.engine.table.bytes()));
-                quota = quota.min(FIRST_EXPANSIONS.saturating_sub(expanded));
-            }
-            if room <= bytes / 64 || quota == 0 {
-                self.engine.iteration = Some(Iteration::new(expanded));
-                return self.plan();
-            }
+        if self.should_deepen(bytes, &mut room, &mut quota) {
+            self.engine.iteration = Some(Iteration::new(expanded));
+            return self.plan();
         }
+        self.terms.may_share = room > bytes / 128;
+        let room = self.room_for_dives(bytes).unwrap_or(room);
         if room <= bytes / 128 {
             return Ok(Break(Some(Limit::Memory)));
         }
 
-        let may_recruit = self.recruit(now, expanded);
+        let may_recruit = self.terms.may_share && self.recruit(now, expanded);
         let threads = self.engine.workers().len();
         let mut lineup = Lineup::Alone(leader);
         if threads > 1 && self.helpers.is_some() && quota / LEAST_QUOTA >= threads as u64 {
@@ -298,31 +291,6 @@ impl<'a, D: Domain> Driver<'a, D> {
 
     pub(crate) fn pause_by(&mut self, time: Duration) {
         self.terms.pause_at = self.terms.pause_at.min(time);
-    }
-
-    /// Starts the next iteration of a depth-first search when one is done, or cuts back one that
-    /// went too far. Returns the expansions after which to look again.
-    fn steer_iteration(&mut self, expanded: u64) -> u64 {
-        let Some(mut iteration) = self.engine.iteration.take() else { return u64::MAX };
-        iteration.restrain(expanded);
-        self.rules.threshold = Some(iteration.threshold());
-        if self.leader().is_none() {
-            self.rules.threshold = None;
-            if self.leader().is_some() {
-                iteration.advance::<D::Cost>(self.next_rank(), expanded);
-            }
-            self.rules.threshold = Some(iteration.threshold());
-        }
-        self.engine.iteration.insert(iteration).quota(expanded)
-    }
-
-    /// The least rank of g + h among open states.
-    fn next_rank(&self) -> u128 {
-        let queued =
-            self.engine.workers().iter().filter_map(|worker| worker.frontier.best_queued()).min();
-        let queued = queued.map_or(0, |priority| priority.rank());
-        let bound = self.rules.is_admissible.then(|| self.engine.least_bound(&self.rules, None));
-        bound.flatten().map_or(queued, |bound| bound.rank().max(queued))
     }
 
     /// Brings in as many workers as there is work for. Returns whether more may come.

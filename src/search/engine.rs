@@ -202,17 +202,18 @@ impl<S, C: Cost> Engine<S, C> {
         let (ids, trail, mut handle) = (trail.ids(), &*trail, table.exclusive());
         ids.filter_map(move |id| {
             let Record { state, g, .. } = &trail[id];
-            let is_current = with_table!(domain, &mut handle, &workers[0].frontier, |table, _| {
-                Visited::<D, S, C>::is_current(&table, trail, table.key(domain, state), id)
-            });
+            let is_current =
+                with_table!(D, domain, &mut handle, &workers[0].frontier, |table, _| {
+                    Visited::<D, S, C>::is_current(&table, trail, table.key(domain, state), id)
+                });
             is_current.then_some((state, *g))
         })
     }
 }
 
 /// The table that suits a domain. An array that would take much of the limit is no bargain.
-pub(crate) fn table_range(domain: &impl Domain, memory_limit: Option<usize>) -> Option<HashRange> {
-    let range = domain.perfect_hash_range()?;
+pub(crate) fn table_range<D: Domain>(domain: &D, memory_limit: Option<usize>) -> Option<HashRange> {
+    let range = domain.perfect_hash_range().filter(|_| D::MAY_HAVE_PERFECT_HASH)?;
     let HashRange::Dense { len } = range else { return Some(range) };
     let bytes = usize::try_from(len.saturating_mul(8)).unwrap_or(usize::MAX);
     Some(if bytes <= MemoryBudget::new(memory_limit).room_for(bytes) / 2 {

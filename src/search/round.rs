@@ -43,6 +43,8 @@ pub(crate) struct Terms<'a> {
     pub(crate) pauses_at_solutions: bool,
     /// Whether to share work however little there is.
     pub(crate) always_shares: bool,
+    /// False when there is no memory for that.
+    pub(crate) may_share: bool,
 }
 
 /// The record of the cheapest goal so far.

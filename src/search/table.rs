@@ -69,30 +69,30 @@ impl Handle<'_> {
 /// Pins a [`Handle`] and does the same with it whatever its kind, along with the lane of a frontier
 /// that goes with it. Asking the domain lets the compiler drop the kinds that it never has.
 macro_rules! with_table {
-    ($domain:expr, $handle:expr, $frontier:expr, |$table:pat_param, $lane:pat_param| $body:expr) => {{
+    ($type:ty, $domain:expr, $handle:expr, $frontier:expr, |$table:pat_param, $lane:pat_param| $body:expr) => {{
         use $crate::closed::{HashRange, Kind};
         use $crate::search::frontier::Frontier;
         use $crate::search::table::Handle;
         use $crate::search::visited::{Links, Marks};
-        match ($domain.perfect_hash_range(), $handle, $frontier) {
-            (Some(range), Handle::Perfect(handle), Frontier::Loose($lane)) => {
-                match (range, handle.pin().0) {
-                    (HashRange::Dense { .. }, Kind::Dense(dense)) => {
+        match ($handle, $frontier) {
+            (Handle::Perfect(handle), Frontier::Loose($lane)) if <$type>::MAY_HAVE_PERFECT_HASH => {
+                match ($domain.perfect_hash_range(), handle.pin().0) {
+                    (Some(HashRange::Dense { .. }), Kind::Dense(dense)) => {
                         let $table = Marks(dense);
                         $body
                     }
-                    (_, Kind::Sparse(sparse)) => {
+                    (Some(_), Kind::Sparse(sparse)) => {
                         let $table = Marks(sparse);
                         $body
                     }
                     _ => panic!("the range of the perfect hash changed during the search"),
                 }
             }
-            (_, Handle::Hashed(index, hasher), Frontier::Stored($lane)) => {
+            (Handle::Hashed(index, hasher), Frontier::Stored($lane)) => {
                 let $table = Links { index: index.pin(), hasher };
                 $body
             }
-            _ => panic!("the range of the perfect hash changed during the search"),
+            _ => unreachable!("the frontier goes with the table"),
         }
     }};
 }

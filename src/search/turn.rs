@@ -104,7 +104,7 @@ impl<'a, D: Domain> Active<'a, D> {
     /// Admits any candidates that were put on the desk, then works through about `budget` entries.
     pub(crate) fn step(&mut self, budget: u64) {
         let (round, Worker { frontier, desk }) = (self.round, &mut *self.worker);
-        with_table!(round.domain, &mut self.table, frontier, |mut table, lane| step(
+        with_table!(D, round.domain, &mut self.table, frontier, |mut table, lane| step(
             round, desk, lane, &mut table, budget
         ));
     }
@@ -213,7 +213,9 @@ impl<'a, D: Domain> Active<'a, D> {
         let (Worker { frontier, desk }, Round { crew, rules, terms, .. }) =
             (&mut *self.worker, self.round);
         let (budget, is_diving) = (desk.pace.budget as usize, rules.threshold.is_some());
-        if !(is_diving || terms.always_shares || frontier.queued() >= budget / 4) {
+        if !terms.may_share
+            || !(is_diving || terms.always_shares || frontier.queued() >= budget / 4)
+        {
             return;
         }
         let (least, spared) =

@@ -122,11 +122,12 @@ fn a_users_own_domain_runs_on_a_cluster() {
 #[ignore = "a rank of another test"]
 fn rank_of_a_job_that_goes_wrong() {
     let mut cluster = manystar::cluster::Cluster::join().unwrap();
+    assert!(manystar::cluster::Cluster::join().is_err());
     let (is_second, cancel) = (cluster.rank() == 1, manystar::Cancel::new());
     let search = |fault: fn(&manystar::Cancel) -> i32| {
         let cancel = cancel.clone();
         let successors = move |&n: &u64| {
-            [2 * n, 2 * n + 1].map(|next| {
+            [2 * n % (1 << 40), 2 * n % (1 << 40) + 1].map(|next| {
                 (next, if is_second && (5000..6000).contains(&n) { fault(&cancel) } else { 1 })
             })
         };

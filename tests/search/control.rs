@@ -151,6 +151,21 @@ fn depth_first_searches_are_optimal_in_little_memory() {
     }
 }
 
+#[test]
+fn iterative_deepening_ends_with_costs_that_the_queue_cannot_order() {
+    let children = |&n: &u32| {
+        [2 * n, 2 * n + 1]
+            .into_iter()
+            .filter(|&child| child < 1 << 18)
+            .map(|child| (child, 1_u128 << 112))
+    };
+    let search = Search::dijkstra(1, children, |&n| n == (1 << 18) - 7);
+    assert_eq!(
+        search.algorithm(Algorithm::IterativeDeepening).run().unwrap().cost(),
+        Some(17 << 112)
+    );
+}
+
 /// A threshold that rose by one state at a time would take a thousand times as many expansions.
 #[test]
 fn iterative_deepening_strides_over_real_costs() {

@@ -43,9 +43,8 @@ impl Task {
             2 => solver.solve(Problem::<[u64; 2]>::new(self, packing, heuristic)),
             3 => solver.solve(Problem::<[u64; 3]>::new(self, packing, heuristic)),
             4 => solver.solve(Problem::<[u64; 4]>::new(self, packing, heuristic)),
-            5..=6 => solver.solve(Problem::<[u64; 6]>::new(self, packing, heuristic)),
-            7..=10 => solver.solve(Problem::<[u64; 10]>::new(self, packing, heuristic)),
-            11..=16 => solver.solve(Problem::<[u64; 16]>::new(self, packing, heuristic)),
+            5..=8 => solver.solve(Problem::<[u64; 8]>::new(self, packing, heuristic)),
+            9..=16 => solver.solve(Problem::<[u64; 16]>::new(self, packing, heuristic)),
             17..=32 => solver.solve(Problem::<[u64; 32]>::new(self, packing, heuristic)),
             _ => solver.solve(Problem::<Box<[u64]>>::new(self, packing, heuristic)),
         })
@@ -186,6 +185,8 @@ impl<W: Words> Domain for Problem<'_, W> {
     type State = W;
     type Cost = u32;
 
+    const MAY_HAVE_PERFECT_HASH: bool = matches!(W::LEN, Some(1));
+
     fn initial_state(&self) -> W {
         let mut state = W::zeroed(self.packing.words);
         self.task.start_facts().for_each(|fact| self.packing.set(state.as_mut(), fact));
@@ -228,7 +229,7 @@ impl<W: Words> Domain for Problem<'_, W> {
 
     #[inline(always)]
     fn perfect_hash_range(&self) -> Option<HashRange> {
-        (W::LEN == Some(1)).then_some(HashRange::Sparse { bits: self.packing.first_bits })
+        Self::MAY_HAVE_PERFECT_HASH.then_some(HashRange::Sparse { bits: self.packing.first_bits })
     }
 
     #[inline(always)]

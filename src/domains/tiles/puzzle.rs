@@ -184,6 +184,8 @@ impl<B: Word, H: Estimate<B>> Domain for Puzzle<B, H> {
     type State = B;
     type Cost = u16;
 
+    const MAY_HAVE_PERFECT_HASH: bool = size_of::<B>() == size_of::<u64>();
+
     fn initial_state(&self) -> B {
         self.start
     }
@@ -227,7 +229,7 @@ impl<B: Word, H: Estimate<B>> Domain for Puzzle<B, H> {
     /// The last cell follows from the others.
     #[inline(always)]
     fn perfect_hash_range(&self) -> Option<HashRange> {
-        (size_of::<B>() == size_of::<u64>())
+        Self::MAY_HAVE_PERFECT_HASH
             .then(|| HashRange::Sparse { bits: self.hash_mask.trailing_ones() })
     }
 

@@ -114,5 +114,7 @@ where
     type State = Board<W, H>;
     type Cost = u16;
 
+    const MAY_HAVE_PERFECT_HASH: bool = Puzzle::<Board<W, H>, E>::MAY_HAVE_PERFECT_HASH;
+
     forward_domain!(|this| this.0);
 }
