@@ -152,7 +152,7 @@ pub fn large() {
     heading("Closures, large searches: how many times faster manystar is", &COLUMNS);
     tiles::<4>(("15-puzzle, Copy states", 2), &KORF_2);
     strings(("15-puzzle, String states", 2), &KORF_6);
-    pancakes(("pancakes, Vec<u8> states", 2), 16, 3);
+    pancakes(("pancakes, Vec<u8> states", 2), 11, 4);
     headings(("(x, y, heading), 141 × 141", 20), 141);
     headings(("(x, y, heading), 1000 × 1000", 2), 1000);
     let slow = |board: &Board<4>| {

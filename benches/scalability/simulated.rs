@@ -35,13 +35,13 @@ pub fn run() {
     let task = Task::parse(&gripper(14)).expect("a valid task");
     task.with_problem(Heuristic::Blind, Simulate).expect("blind is always sound");
 
-    let grid = Grid::from_fn(2000, 2000, Moves::Eight, |_, _| Terrain::Land)
+    let grid = Grid::from_fn(1000, 1000, Moves::Eight, |_, _| Terrain::Land)
         .expect("a valid size")
         .with_costs(cell_cost);
     simulate(
-        "2,000 × 2,000 weighted grid",
-        &grid.route((0, 0), (1999, 1999)).expect("open cells"),
-        600,
+        "1,000 × 1,000 weighted grid",
+        &grid.route((0, 0), (999, 999)).expect("open cells"),
+        300,
     );
 }
 

@@ -1,5 +1,7 @@
 //! Runs the real workers in turn on one thread, as if each had a core.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::ControlFlow::Break;
 use std::time::Duration;
 
@@ -94,8 +96,11 @@ struct Cores {
 impl Cores {
     /// Gives each turn to the worker whose clock is behind, until the round is over.
     fn run<D: Domain>(&mut self, mut workers: Vec<Active<'_, D>>) {
+        let mut order: BinaryHeap<_> =
+            self.clocks.iter().copied().zip(0_usize..).map(Reverse).collect();
         loop {
-            let index = (0..workers.len()).min_by_key(|&index| self.clocks[index]).unwrap_or(0);
+            let Some(mut next) = order.peek_mut() else { break };
+            let Reverse((_, index)) = *next;
             let active = &mut workers[index];
             let (expanded, was_busy) = (active.worker.desk.expanded, active.is_busy);
             if active.turn(&mut Duration::ZERO.clone()) == Turn::Over {
@@ -107,6 +112,7 @@ impl Cores {
                 (active.worker.desk.expanded - expanded, active.worker.desk.pace.budget);
             let trade = if done == 0 { budget / 8 + 2 } else { budget / 50 + 1 };
             self.clocks[index] += done + self.random.below(trade as usize) as u64;
+            *next = Reverse((self.clocks[index], index));
         }
         let end = self.clocks.iter().copied().max().unwrap_or(0);
         self.clocks.fill(end);

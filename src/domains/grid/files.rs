@@ -91,7 +91,8 @@ pub struct Scenario {
     pub to: (i64, i64),
     /// The optimal length with eight moves, as the file has it.
     pub length: f64,
-    /// Half of the last digit that the file prints, or 10⁻⁶ if that is more.
+    /// Half of the last digit that the file prints and two parts in 10⁸ for its own rounding, or
+    /// 10⁻⁶ if that is more.
     pub tolerance: f64,
 }
 
@@ -149,7 +150,16 @@ fn parse_scenario(line: Line<'_>, grid: &Grid) -> Result<Scenario, InputError> {
     if !length.is_finite() {
         return Err(line.error(format_args!("expected a length, but found {length}")));
     }
+    // Published lengths were rounded from sums with √2 in single precision, so a few of them are
+    // rounded the wrong way.
+    let slack = (2e-8 * length.abs()).min(last_digit / 20.0);
     let (from, to) =
         ((coordinate(from_x)?, coordinate(from_y)?), (coordinate(to_x)?, coordinate(to_y)?));
-    Ok(Scenario { line: line.number, from, to, length, tolerance: (last_digit / 2.0).max(1e-6) })
+    Ok(Scenario {
+        line: line.number,
+        from,
+        to,
+        length,
+        tolerance: (last_digit / 2.0 + slack).max(1e-6),
+    })
 }

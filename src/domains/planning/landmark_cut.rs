@@ -1,13 +1,26 @@
 //! The LM-cut heuristic (Helmert and Domshlak, 2009).
 //!
 //! Join each action's dearest precondition to its effects. The facts from which free actions lead
-//! to the goal are its *zone*, and every plan uses one of the actions that enter the zone. So the
-//! cost of the cheapest is taken off them all and added to h, until the goal is free.
+//! to the goal are its *zone*, and every plan uses one of the actions by which the state's facts
+//! first enter the zone. So the cost of the cheapest is taken off them all and added to h, until the
+//! goal is free.
 //!
-//! The original keeps only the entering actions that the state can reach without crossing the
-//! zone. Keeping them all is as sound, seldom weaker, and spares a pass over the task for each cut.
+//! No pass over the whole task is needed to find those actions. Facts in the zone cost at least as
+//! much as the goal, so any cheaper fact is reached without crossing it, and only the few dearer
+//! ones are traced back.
 
 use super::relaxation::{Exploration, NONE, Relaxation, add};
+
+/// Where a fact lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    Unknown,
+    Zone,
+    /// Reached without crossing the zone.
+    Before,
+    /// Not so, or being traced.
+    Behind,
+}
 
 impl Relaxation {
     pub(super) fn landmark_cut(
@@ -16,8 +29,7 @@ impl Relaxation {
         work: &mut Exploration,
     ) -> Option<u32> {
         self.explore::<false, true>(facts, work)?;
-        work.marks.clear();
-        work.marks.resize(work.costs.len(), false);
+        work.sides.resize(work.costs.len(), Side::Unknown);
         let mut total = 0;
         while work.costs[self.goal as usize] > 0 {
             self.find_cut(work);
@@ -29,33 +41,68 @@ impl Relaxation {
         Some(total)
     }
 
-    fn find_cut(
-        &self,
-        Exploration { actions, stack: zone, marks: is_in_zone, cut, .. }: &mut Exploration,
-    ) {
+    fn find_cut(&self, work: &mut Exploration) {
+        let Exploration { actions, stack: marked, sides, cut, .. } = work;
         cut.clear();
-        zone.push(self.goal);
-        is_in_zone[self.goal as usize] = true;
+        marked.push(self.goal);
+        sides[self.goal as usize] = Side::Zone;
         let mut visited = 0;
-        while let Some(&fact) = zone.get(visited) {
+        while let Some(&fact) = marked.get(visited) {
             visited += 1;
             for &index in self.achievers.of(fact) {
                 let action = actions[index as usize];
-                if is_in_zone.get(action.supporter as usize).is_none_or(|&is_in| is_in) {
+                if sides.get(action.supporter as usize) != Some(&Side::Unknown) {
                     continue;
                 }
                 if action.cost == 0 {
-                    is_in_zone[action.supporter as usize] = true;
-                    zone.push(action.supporter);
+                    sides[action.supporter as usize] = Side::Zone;
+                    marked.push(action.supporter);
                 } else {
                     cut.push(index);
                 }
             }
         }
-        cut.retain(|&index| !is_in_zone[actions[index as usize].supporter as usize]);
+
+        let mut cut = std::mem::take(cut);
         cut.sort_unstable();
         cut.dedup();
-        zone.drain(..).for_each(|fact| is_in_zone[fact as usize] = false);
+        cut.retain(|&index| self.is_before_zone(work.actions[index as usize].supporter, work));
+        work.cut = cut;
+        work.stack.drain(..).for_each(|fact| work.sides[fact as usize] = Side::Unknown);
+    }
+
+    #[inline(always)]
+    fn is_before_zone(&self, fact: u32, work: &mut Exploration) -> bool {
+        let Exploration { actions, stack: marked, sides, costs, .. } = work;
+        let is_cheap = |fact: u32| costs[fact as usize] < costs[self.goal as usize];
+        if is_cheap(fact) || sides[fact as usize] != Side::Unknown {
+            return is_cheap(fact) || sides[fact as usize] == Side::Before;
+        }
+        let first = marked.len();
+        marked.push(fact);
+        sides[fact as usize] = Side::Behind;
+        let mut visited = first;
+        while let Some(&later) = marked.get(visited) {
+            visited += 1;
+            for earlier in self
+                .achievers
+                .of(later)
+                .iter()
+                .map(|&index| actions[index as usize].supporter)
+                .filter(|&earlier| earlier != NONE)
+            {
+                if is_cheap(earlier) || sides[earlier as usize] == Side::Before {
+                    marked.drain(first + 1..).for_each(|fact| sides[fact as usize] = Side::Unknown);
+                    sides[fact as usize] = Side::Before;
+                    return true;
+                }
+                if sides[earlier as usize] == Side::Unknown {
+                    sides[earlier as usize] = Side::Behind;
+                    marked.push(earlier);
+                }
+            }
+        }
+        false
     }
 
     /// Makes the cut cheaper, and lowers the costs of the facts that depend on it.

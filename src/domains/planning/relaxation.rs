@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::landmark_cut::Side;
 use super::packing::Packing;
 use super::task::{Fact, Task};
 
@@ -74,13 +75,16 @@ pub(super) struct Exploration {
     pub(super) costs: Vec<u32>,
     achiever: Vec<u32>,
     pub(super) actions: Vec<Action>,
-    /// A cost above a fact.
+    /// A cost above the complement of a place in `queued`, so that the newest of equals is first.
     queue: BinaryHeap<Reverse<u64>>,
+    queued: Vec<u32>,
     /// Facts at the cost that is being settled, which need no ordering.
     level: Vec<u32>,
     level_cost: u32,
     pub(super) stack: Vec<u32>,
-    pub(super) marks: Vec<bool>,
+    /// By operator, whether the relaxed plan has it.
+    is_paid: Vec<bool>,
+    pub(super) sides: Vec<Side>,
     pub(super) cut: Vec<u32>,
 }
 
@@ -94,7 +98,9 @@ impl Exploration {
             if cost == self.level_cost {
                 self.level.push(fact);
             } else {
-                self.queue.push(Reverse(u64::from(cost) << 32 | u64::from(fact)));
+                self.queue
+                    .push(Reverse(u64::from(cost) << 32 | u64::from(!(self.queued.len() as u32))));
+                self.queued.push(fact);
             }
         }
         is_cheaper
@@ -107,7 +113,7 @@ impl Exploration {
             return Some((fact, self.level_cost));
         }
         while let Some(Reverse(entry)) = self.queue.pop() {
-            let (fact, cost) = (entry as u32, (entry >> 32) as u32);
+            let (fact, cost) = (self.queued[!(entry as u32) as usize], (entry >> 32) as u32);
             if self.costs[fact as usize] == cost {
                 self.level_cost = cost;
                 return Some((fact, cost));
@@ -193,6 +199,7 @@ impl Relaxation {
         work.achiever.resize(self.goal as usize + 1, NONE);
         work.actions.clone_from(&self.actions);
         work.queue.clear();
+        work.queued.clear();
         work.level.clear();
         work.level_cost = 0;
         for fact in facts.chain([self.always]) {
@@ -239,8 +246,8 @@ impl Relaxation {
         work: &mut Exploration,
     ) -> Option<u32> {
         self.explore::<true, false>(facts, work)?;
-        work.marks.clear();
-        work.marks.resize(self.actions.len(), false);
+        work.is_paid.clear();
+        work.is_paid.resize(self.actions.len(), false);
         work.stack.push(self.goal);
         let mut total = 0;
         while let Some(fact) = work.stack.pop() {
@@ -248,7 +255,7 @@ impl Relaxation {
             if action != NONE {
                 work.stack.extend(self.preconditions.of(action));
                 let is_paid = work
-                    .marks
+                    .is_paid
                     .get_mut(self.operators[action as usize] as usize)
                     .is_none_or(|mark| std::mem::replace(mark, true));
                 total = add(total, if is_paid { 0 } else { self.actions[action as usize].cost });
