@@ -23,7 +23,9 @@ impl Region {
     pub(crate) fn new(layout: Layout) -> Self {
         let layout = Self::padded(layout);
         // SAFETY: a padded layout is not empty.
-        let start = unsafe { alloc::alloc(layout) };
+        let start = unsafe {
+            if layout.align() == HUGE_PAGE { huge::alloc(layout) } else { alloc::alloc(layout) }
+        };
         let start = NonNull::new(start).unwrap_or_else(|| alloc::handle_alloc_error(layout));
         advise_huge_pages(start.as_ptr(), layout.size());
         Self { start, layout }
@@ -60,7 +62,50 @@ impl Region {
 impl Drop for Region {
     fn drop(&mut self) {
         // SAFETY: allocated in `new` with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        unsafe {
+            let free =
+                if self.layout.align() == HUGE_PAGE { huge::dealloc } else { alloc::dealloc };
+            free(self.start.as_ptr(), self.layout);
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+use alloc as huge;
+
+/// Large regions come straight from the kernel. `malloc` would keep them when they are freed, in a
+/// heap for each thread, and a series of searches would then outgrow its memory limit.
+#[cfg(target_os = "linux")]
+mod huge {
+    use std::alloc::Layout;
+    use std::ptr;
+
+    use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
+
+    /// Null if the kernel refuses.
+    pub(super) fn alloc(layout: Layout) -> *mut u8 {
+        let (len, align) = (layout.pad_to_align().size(), layout.align());
+        // SAFETY: the mapping is new, and the ends that are unmapped are parts of it.
+        unsafe {
+            let mapped = mmap_anonymous(
+                ptr::null_mut(),
+                len + align,
+                ProtFlags::READ | ProtFlags::WRITE,
+                MapFlags::PRIVATE,
+            );
+            let Ok(mapped) = mapped else { return ptr::null_mut() };
+            let skip = mapped.addr().wrapping_neg() % align;
+            let _ = munmap(mapped, skip);
+            let _ = munmap(mapped.byte_add(skip + len), align - skip);
+            mapped.byte_add(skip).cast()
+        }
+    }
+
+    /// # Safety
+    /// `start` came from `alloc` with this layout, and is not used again.
+    pub(super) unsafe fn dealloc(start: *mut u8, layout: Layout) {
+        // SAFETY: that is what `alloc` left mapped.
+        let _ = unsafe { munmap(start.cast(), layout.pad_to_align().size()) };
     }
 }
 

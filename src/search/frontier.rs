@@ -110,6 +110,9 @@ impl<E> Lane<E> {
         E: Entry<S, C>,
     {
         let rank = |entry: &E| rules.bound(entry.read(trail).1, entry.h()).rank();
+        if self.batch.iter().map(rank).max() <= Some(scope.worst.min(rules.cap)) {
+            return 0;
+        }
         let mut dropped = 0;
         for entry in self.batch.extract_if(.., |entry| rank(entry) > scope.worst.min(rules.cap)) {
             if rank(&entry) <= scope.worst {

@@ -87,6 +87,14 @@ fn files_read_the_same_however_they_were_saved() {
 }
 
 #[test]
+fn no_query_is_dropped_or_turned_round_in_silence() {
+    for text in ["target,source\n1,2\n", "l 2\n1 2\n", "１ ２\n1 2\n", "1.5 2\n"] {
+        assert_eq!(parse_queries(text).unwrap_err().line, Some(1), "{text}");
+    }
+    assert_eq!(parse_queries("7.0;1.2E+01\n"), parse_queries("q 7 12\n"));
+}
+
+#[test]
 fn faults_name_their_line() {
     let fault = |from, to| Graph::parse(&GRAPH.replace(from, to)).unwrap_err().to_string();
     assert_eq!(

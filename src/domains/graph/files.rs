@@ -145,22 +145,36 @@ pub struct Query {
 /// DIMACS `.p2p` files, whose rows are `q FROM TO`, are read too.
 ///
 /// # Errors
-/// Names the first row that does not start with two whole numbers.
+/// Names the first row that does not start with two whole numbers, or a header that puts the target
+/// first.
 pub fn parse_queries(text: &str) -> Result<Vec<Query>, InputError> {
-    fn columns(line: Line<'_>) -> impl Iterator<Item = &str> {
-        line.fields().skip(usize::from(line.starts_with("q")))
+    let mut rows =
+        lines(text).filter(|line| !line.is_comment() && !line.starts_with("c")).peekable();
+    let is_number =
+        |field: &str| field.parse::<f64>().is_ok() || field.chars().all(char::is_numeric);
+    let header =
+        std::iter::from_fn(|| rows.next_if(|&line| !columns(line).next().is_some_and(is_number)))
+            .last();
+    if let Some(header) = header {
+        if ["target", "to", "destination", "dest", "dst", "goal", "t"]
+            .iter()
+            .any(|name| header.starts_with(name))
+        {
+            return Err(
+                header.error("the first column must be the source, and the second the target")
+            );
+        }
+        if columns(header).count() > 1 && columns(header).skip(1).all(is_number) {
+            // This is more likely a mistyped row than a title.
+            node_number(header, columns(header).next(), "source")?;
+        }
     }
-    let is_title =
-        |&line: &Line<'_>| !columns(line).next().is_some_and(|first| first.parse::<f64>().is_ok());
-    let rows = lines(text)
-        .filter(|line| !line.is_comment() && !line.starts_with("c"))
-        .skip_while(is_title);
     let queries = rows.map(|line| {
         let mut columns = columns(line);
         Ok(Query {
             line: line.number,
-            from: line.parse(columns.next(), "the source's number")?,
-            to: line.parse(columns.next(), "the target's number")?,
+            from: node_number(line, columns.next(), "source")?,
+            to: node_number(line, columns.next(), "target")?,
         })
     });
     let queries: Vec<_> = queries.collect::<Result<_, _>>()?;
@@ -169,4 +183,18 @@ pub fn parse_queries(text: &str) -> Result<Vec<Query>, InputError> {
     } else {
         Ok(queries)
     }
+}
+
+fn columns(line: Line<'_>) -> impl Iterator<Item = &str> {
+    line.fields().skip(usize::from(line.starts_with("q")))
+}
+
+/// Spreadsheets write a whole number as `7.0` or `7E+00`.
+fn node_number(line: Line<'_>, field: Option<&str>, name: &str) -> Result<i64, InputError> {
+    let whole =
+        field.and_then(|field| field.parse::<f64>().ok()).filter(|number| number.fract() == 0.0);
+    whole.map_or_else(
+        || line.parse(field, format_args!("the {name}'s number")),
+        |number| Ok(number as i64),
+    )
 }
