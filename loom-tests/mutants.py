@@ -93,7 +93,7 @@ def mutate(file: str, names: list[str]) -> None:
 def build() -> tuple[str, list[str]]:
     for part in ["src", "loom-tests", ".cargo", "benches", "examples", "tests/command"]:
         shutil.copytree(ROOT / part, COPY / part, dirs_exist_ok=True)
-    for part in ["Cargo.toml", "Cargo.lock", "README.md"]:
+    for part in ["Cargo.toml", "Cargo.lock"]:
         shutil.copy(ROOT / part, COPY / part)
     names: list[str] = []
     for file in MODELS:

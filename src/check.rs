@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::{self, Debug, Display};
+use std::hash::Hash;
 use std::mem::discriminant;
 
 use crate::cost::{Cost, add_valid, beats};
@@ -82,10 +83,10 @@ impl<S: Debug, C: Debug> Display for Fault<S, C> {
 ///
 /// # Errors
 /// If the domain fails, or a cost or a heuristic is negative or NaN.
-pub fn check_domain<D: Domain>(
-    domain: &D,
+pub fn check_domain<S: Clone + Eq + Hash, C: Cost>(
+    domain: &impl Domain<State = S, Cost = C>,
     samples: usize,
-) -> Result<Vec<Fault<D::State, D::Cost>>, Error> {
+) -> Result<Vec<Fault<S, C>>, Error> {
     let mut checker = Checker {
         domain,
         scratch: Scratch::default(),

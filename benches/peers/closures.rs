@@ -71,7 +71,8 @@ fn pancakes(label: (&str, usize), count: u8, ignored: u8) {
 fn strings(label: (&str, usize), board: &[u8]) {
     let slides = |board: &String| {
         let blank = board.find('a').expect("a board has a blank");
-        let cells = [(blank % 4 > 0, -1), (blank % 4 < 3, 1), (blank >= 4, -4), (blank < 12, 4)];
+        let cells =
+            [(!blank.is_multiple_of(4), -1), (blank % 4 < 3, 1), (blank >= 4, -4), (blank < 12, 4)];
         let slide = |(_, offset)| {
             let mut bytes = board.clone().into_bytes();
             bytes.swap(blank, blank.wrapping_add_signed(offset));

@@ -8,6 +8,9 @@ use crate::common::{best_of, cores, heading, row, scramble, seconds, times};
 const KEYS: u64 = 20_000_000;
 const BATCH: u64 = 64;
 
+/// A name, and how to fill that table on so many threads.
+type Contender = (&'static str, fn(usize));
+
 type Batch = [(u64, u64); BATCH as usize];
 
 /// Every key once, and half of them again with another value. Each thread gets its batches.
@@ -29,15 +32,13 @@ pub fn run() {
         &format!("Table alone, growing to 20 M keys in 30 M offers, {} threads", cores()),
         &["", "time", "M offers/s", "vs best peer"],
     );
-    let peers: [(&str, fn(usize)); 3] = [("dashmap", dashmap), ("papaya", papaya), ("scc", scc)];
-    let ours: [(&str, fn(usize)); 3] = [
+    let peers: [Contender; 3] = [("dashmap", dashmap), ("papaya", papaya), ("scc", scc)];
+    let ours: [Contender; 3] = [
         ("PerfectTable, prefetching", perfect::<true>),
         ("PerfectTable", perfect::<false>),
         ("HashedTable, prefetching", hashed),
     ];
-    let time = |runs| {
-        move |(name, run): (&'static str, fn(usize))| (name, best_of(runs, || run(cores())).0)
-    };
+    let time = |runs| move |(name, run): Contender| (name, best_of(runs, || run(cores())).0);
     let peers = peers.map(time(1));
     let best = peers.iter().map(|&(_, time)| time).fold(f64::INFINITY, f64::min);
     for (name, time) in peers.into_iter().chain(ours.map(time(1))) {

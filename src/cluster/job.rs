@@ -69,12 +69,11 @@ impl Cluster {
     ///
     /// # Errors
     /// As for [`Search::run`], on any rank; if the ranks hold different problems; and for IDA*.
-    pub fn run<D>(
-        &mut self,
-        search: Search<'_, D>,
-    ) -> Result<(Outcome<D::State, D::Cost>, Traffic), Error>
+    pub fn run<D, S, C>(&mut self, search: Search<'_, D>) -> Result<(Outcome<S, C>, Traffic), Error>
     where
-        D: Domain<State: Portable + Send + Sync, Cost: Portable> + Sync,
+        D: Domain<State = S, Cost = C> + Sync,
+        S: Portable + Send + Sync,
+        C: Portable,
     {
         panic::catch_unwind(AssertUnwindSafe(|| self.search(search)))
             .unwrap_or_else(|_| self.transport.abort())

@@ -10,7 +10,8 @@ use manystar::domains::planning::{Heuristic, Problem, Solver, Task, Words};
 use manystar::domains::tiles::{Puzzle, Shape, parse_board, parse_boards};
 use manystar::{Domain, Outcome, Search, Status};
 
-static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER names a reader"));
+static READER: LazyLock<String> =
+    LazyLock::new(|| std::env::var("READER").expect("READER names a reader"));
 
 fn search<D: Domain>(domain: D) -> Option<Outcome<D::State, D::Cost>> {
     Search::new(domain).expansion_limit(200).memory_limit(1 << 20).run_local().ok()
@@ -18,7 +19,9 @@ fn search<D: Domain>(domain: D) -> Option<Outcome<D::State, D::Cost>> {
 
 /// The cost, if the search came to an end.
 fn answer<D: Domain>(domain: D) -> Option<Option<D::Cost>> {
-    search(domain).filter(|outcome| matches!(outcome.status, Status::Optimal | Status::Unsolvable)).map(|outcome| outcome.cost())
+    search(domain)
+        .filter(|outcome| matches!(outcome.status, Status::Optimal | Status::Unsolvable))
+        .map(|outcome| outcome.cost())
 }
 
 fn assert_agree<T: PartialEq + std::fmt::Debug>(answers: impl IntoIterator<Item = Option<T>>) {
@@ -43,21 +46,36 @@ fn read(text: &str) -> Option<()> {
             let _ = (parse_board(text), parse_boards(text, Shape::new(3, 2).ok()));
             for board in parse_boards(text, None).ok()?.into_iter().flatten().take(2) {
                 let shape = Shape::square(board.len()).expect("only squares are accepted");
-                search(Puzzle::<u128>::new(shape, &board, &shape.korf_goal()).expect("only boards are accepted"));
+                search(
+                    Puzzle::<u128>::new(shape, &board, &shape.korf_goal())
+                        .expect("only boards are accepted"),
+                );
             }
         }
         "map" => {
             let grid = Grid::parse(text, Moves::Eight).ok()?;
             let corner = (grid.width() - 1, grid.height() - 1);
-            assert_agree([grid.route((0, 0), corner), grid.route_without_jumps((0, 0), corner)].map(|route| answer(route.ok()?)));
+            assert_agree(
+                [grid.route((0, 0), corner), grid.route_without_jumps((0, 0), corner)]
+                    .map(|route| answer(route.ok()?)),
+            );
         }
-        "scen" => drop(parse_scenarios(text, &Grid::parse(include_str!("../fixtures/yard.map"), Moves::Eight).ok()?)),
+        "scen" => drop(parse_scenarios(
+            text,
+            &Grid::parse(include_str!("../fixtures/yard.map"), Moves::Eight).ok()?,
+        )),
         "gr" => drop(search(Graph::parse(text).ok()?.trip(1, 2).ok()?)),
-        "co" => assert_eq!(answer(town()?.parse_coordinates(text).ok()?.trip(1, 4).ok()?), Some(Some(10))),
+        "co" => assert_eq!(
+            answer(town()?.parse_coordinates(text).ok()?.trip(1, 4).ok()?),
+            Some(Some(10))
+        ),
         "queries" => drop(parse_queries(text)),
         "sas" => {
             let task = Task::parse(text).ok()?;
-            assert_agree([Heuristic::Blind, Heuristic::HMax, Heuristic::LmCut].map(|heuristic| task.with_problem(heuristic, Answer).ok()?));
+            assert_agree(
+                [Heuristic::Blind, Heuristic::HMax, Heuristic::LmCut]
+                    .map(|heuristic| task.with_problem(heuristic, Answer).ok()?),
+            );
             let _ = task.with_problem(Heuristic::Ff, Answer);
         }
         other => panic!("there is no reader {other}"),

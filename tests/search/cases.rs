@@ -228,8 +228,11 @@ fn the_bound_after_a_stop_is_true() {
     let (mut net, cancel) =
         (Net::<u64>::parse("S>T 20, S>A 1, A>B 1, B>C 1, C>T 1"), Cancel::new());
     let raise = cancel.clone();
-    net.on_expand =
-        Some(Box::new(move |node| (node == id('B')).then(|| raise.cancel()).unwrap_or(())));
+    net.on_expand = Some(Box::new(move |node| {
+        if node == id('B') {
+            raise.cancel();
+        }
+    }));
     everywhere(net, |net, threads| {
         cancel.reset();
         let outcome = net.search(threads).cancel_on(&cancel).run().unwrap();

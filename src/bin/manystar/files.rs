@@ -48,7 +48,9 @@ impl Target {
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         let write = || match self.draft()? {
             Some(mut draft) => {
-                draft.write_all(bytes).and_then(|()| Ok(drop(draft.persist(&self.0)?)))
+                draft.write_all(bytes)?;
+                draft.persist(&self.0)?;
+                Ok(())
             }
             None => fs::write(&self.0, bytes),
         };
