@@ -91,7 +91,7 @@ def mutate(file: str, names: list[str]) -> None:
 
 
 def build() -> tuple[str, list[str]]:
-    for part in ["src", "loom-tests", ".cargo", "benches", "examples", "tests/command"]:
+    for part in ["src", "loom-tests", "benches", "examples", "tests/command"]:
         shutil.copytree(ROOT / part, COPY / part, dirs_exist_ok=True)
     for part in ["Cargo.toml", "Cargo.lock"]:
         shutil.copy(ROOT / part, COPY / part)
@@ -100,6 +100,8 @@ def build() -> tuple[str, list[str]]:
         mutate(file, names)
     with open(COPY / "src" / "sync.rs", "a") as sync:
         sync.write(SWITCH)
+    library = COPY / "src" / "lib.rs"
+    library.write_text("#![allow(warnings)]\n" + library.read_text())
     command = ["cargo", "loom", "--no-run", "--message-format=json-render-diagnostics"]
     messages = subprocess.run(command, cwd=COPY, stdout=subprocess.PIPE, text=True, check=True).stdout
     return next(filter(None, (json.loads(line).get("executable") for line in messages.splitlines()))), names

@@ -76,7 +76,7 @@ impl<S: Debug, C: Debug> Display for Fault<S, C> {
 /// the heuristic leads. The sample is the same each time. Finding no fault proves nothing.
 ///
 /// ```
-/// let puzzle = manystar::domains::MissionariesCannibals::new(3, 3, 2)?;
+/// let puzzle = manystar::domains::SlidingTile::<3, 2>::new([5, 4, 3, 2, 1, 0])?;
 /// assert_eq!(manystar::check_domain(&puzzle, 10_000)?, []);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -106,6 +106,38 @@ fn two_threads_may_move_one_segment() {
     });
 }
 
+/// Were it retired twice, two later segments would be the same memory.
+#[test]
+fn a_segment_that_two_threads_moved_is_retired_once() {
+    model(1, || {
+        let table = table(SPARSE, [0, 1]);
+        race(&table, lower(2, 9), lower(3, 9));
+        loom::stop_exploring();
+        let mut handle = table.handle();
+        assert!((4..16).all(|key| handle.pin().lower(key, 9).won()));
+        assert!((0..16).all(|key| handle.pin().get(key) == Some(9)));
+    });
+}
+
+/// Keys 0, 6 and 8 fall in one half, and 1, 3 and 5 in the other. Whoever splits the second half
+/// starts its lookups a level down, where it must find what the other thread installed.
+#[test]
+fn a_level_is_skipped_only_when_all_below_it_is_seen() {
+    model(1, || {
+        let table = table(SPARSE, [0, 1, 6, 3]);
+        let split_and_read = |table: &PerfectTable| {
+            with(
+                || table.handle(),
+                |handle| {
+                    let mut pin = handle.pin();
+                    (pin.lower(5, 9), pin.get(0))
+                },
+            )
+        };
+        assert_eq!(race(&table, lower(8, 9), split_and_read).1, (Lowered::Inserted, Some(9)));
+    });
+}
+
 /// The grower goes on until what it retired is used again.
 #[test]
 fn a_segment_is_not_reused_under_a_reader() {
@@ -164,6 +196,18 @@ fn a_hashed_record_is_published_to_a_reader() {
         let table = Arc::new(HashedTable::new());
         let (_, seen) = race(&table, offer(1, 3), read(1));
         assert!(matches!(seen, None | Some(3)));
+    });
+}
+
+/// The mover may copy a slot that was written after its own probe, and then follow it.
+#[test]
+fn a_hashed_record_is_published_to_its_mover() {
+    model(2, || {
+        let table = Arc::new(HashedTable::new());
+        (0..2).for_each(|key| assert!(offer(key, 9)(&table)));
+        let (seen, _) =
+            race(&table, |table| offer(2, 9)(table).then(|| read(0)(table)), offer(0, 3));
+        assert!(matches!(seen, Some(Some(3 | 9))));
     });
 }
 

@@ -80,7 +80,8 @@ impl Domain for MissionariesCannibals {
         state & !BOAT_RIGHT == 0
     }
 
-    /// Each round trip but the last moves at most one fewer than the boat holds.
+    /// Each round trip but the last moves at most one fewer than the boat holds. This is
+    /// admissible, but not consistent.
     #[inline]
     fn heuristic(&self, &state: &u64) -> u32 {
         let crossings = match Self::missionaries(state) + Self::cannibals(state) {
