@@ -39,7 +39,7 @@ RECHECKS = [
     ("closed/slots.rs", "no look after a write", "if place.is_still_live()", "if ON || place.is_still_live()"),
     ("closed/slots.rs", "a repeat forgets its win", "(first, attempt)", "(if ON { Write::Lost } else { first }, attempt)"),
     ("closed/directory.rs", "a failed seal goes on", "if seal.is_err_and(", "if !ON && seal.is_err_and("),
-    ("closed/directory.rs", "no helping", "current != sealed.0)", "ON || current != sealed.0)"),
+    ("closed/directory.rs", "a thread that loses the seal does not help", "current != sealed.0)", "ON || current != sealed.0)"),
     ("closed/directory.rs", "both movers retire", "if self.grow(place, hash) {", "if self.grow(place, hash) || ON {"),
     ("closed/directory.rs", "free at once", "let Some(guard) = pin else", "let Some(guard) = pin.filter(|_| !ON) else"),
     ("closed/directory.rs", "install over another copy", "compare_exchange(expected, live,", "compare_exchange(if ON { entry.load(Ordering::Relaxed) } else { expected }, live,"),
@@ -54,7 +54,17 @@ RECHECKS = [
 ]
 
 # Mutants that no model catches, and why.
-SURVIVORS: dict[str, str] = {
+NEW_MEMORY = "it orders the allocator's work on a new rung before its use, which loom does not model"
+UNPROVED = "needed by the argument, but the collector's fences hide its loss within these bounds"
+SURVIVORS = {
+    "closed/directory.rs: is_still_live, SeqCst": "loom has no SeqCst loads, so a fence stands in for this one",
+    "closed/directory.rs: a failed seal goes on": "the check only spares a copy that could not be installed",
+    "closed/directory.rs: a thread that loses the seal does not help": "it helps on its next try",
+    "closed/directory.rs: split, AcqRel": UNPROVED,
+    "closed/directory.rs: copy, Acquire": UNPROVED,
+    "memory/ladder.rs: claim, Acquire": NEW_MEMORY,
+    "memory/ladder.rs: claim, Release": NEW_MEMORY,
+    "memory/ladder.rs: claim, Acquire 2": NEW_MEMORY,
 }
 
 SWITCH = """

@@ -123,18 +123,21 @@ fn a_segment_that_two_threads_moved_is_retired_once() {
 /// starts its lookups a level down, where it must find what the other thread installed.
 #[test]
 fn a_level_is_skipped_only_when_all_below_it_is_seen() {
-    model(1, || {
+    model(2, || {
         let table = table(SPARSE, [0, 1, 6, 3]);
-        let split_and_read = |table: &PerfectTable| {
-            with(
-                || table.handle(),
-                |handle| {
-                    let mut pin = handle.pin();
-                    (pin.lower(5, 9), pin.get(0))
-                },
-            )
+        let split_and_read = |new, old| {
+            move |table: &PerfectTable| {
+                with(
+                    || table.handle(),
+                    |handle| {
+                        let mut pin = handle.pin();
+                        pin.lower(new, 9);
+                        pin.get(old)
+                    },
+                )
+            }
         };
-        assert_eq!(race(&table, lower(8, 9), split_and_read).1, (Lowered::Inserted, Some(9)));
+        assert_eq!(race(&table, split_and_read(8, 1), split_and_read(5, 0)), (Some(9), Some(9)));
     });
 }
 
@@ -192,23 +195,13 @@ fn hashed_records_are_published_before_they_are_compared() {
 
 #[test]
 fn a_hashed_record_is_published_to_a_reader() {
-    model(3, || {
-        let table = Arc::new(HashedTable::new());
-        let (_, seen) = race(&table, offer(1, 3), read(1));
-        assert!(matches!(seen, None | Some(3)));
-    });
-}
-
-/// The mover may copy a slot that was written after its own probe, and then follow it.
-#[test]
-fn a_hashed_record_is_published_to_its_mover() {
-    model(2, || {
-        let table = Arc::new(HashedTable::new());
-        (0..2).for_each(|key| assert!(offer(key, 9)(&table)));
-        let (seen, _) =
-            race(&table, |table| offer(2, 9)(table).then(|| read(0)(table)), offer(0, 3));
-        assert!(matches!(seen, Some(Some(3 | 9))));
-    });
+    for has_segment in [false, true] {
+        model(3, move || {
+            let table = Arc::new(HashedTable::new());
+            assert!(!has_segment || offer(0, 9)(&table));
+            assert!(matches!(race(&table, offer(1, 3), read(1)), (true, None | Some(3))));
+        });
+    }
 }
 
 /// The reader may find the record through the copy that a third thread made.

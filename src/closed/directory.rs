@@ -17,7 +17,7 @@ use crossbeam_epoch::Guard;
 use super::segment::{FULL, Segment, Store};
 use super::slots::Shape;
 use crate::memory::OnceBox;
-use crate::sync::{AtomicPtr, AtomicU64, AtomicUsize, MODEL, Ordering, TINY, advisory, fence};
+use crate::sync::{AtomicPtr, AtomicU64, AtomicUsize, MODEL, Ordering, advisory, fence};
 
 /// Set while a segment takes writes, and cleared to seal it.
 const LIVE: usize = 1;
@@ -178,7 +178,7 @@ impl Directory {
             upper += (word << skip >> 63) as usize;
         }
         // Keys with equal hashes never part, so a half that is still crowded needs more room.
-        let crowded = |count: usize| !TINY && count * 100 > slots.len() * 48;
+        let crowded = |count: usize| !MODEL && count * 100 > slots.len() * 48;
         let sizes = [used - upper, upper].map(|count| sealed.log_len() + u32::from(crowded(count)));
 
         let below = &self.level(place.depth + 1).entries[2 * Self::prefix(hash, place.depth)..];
