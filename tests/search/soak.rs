@@ -102,7 +102,9 @@ fn soak<C: Cost>(dice: &mut Dice, cost: fn(f64) -> C) {
         (Cancel::new(), dice.pick(&[0, 0, 0, 7, 40]), AtomicUsize::new(1));
     let raise = cancel.clone();
     net.on_expand = Some(Box::new(move |_| {
-        if expansions.fetch_add(1, Ordering::Relaxed).checked_rem(cancel_every) == Some(0) {
+        // Ever more rarely, since a dive whose expansion is broken off starts over.
+        let count = expansions.fetch_add(1, Ordering::Relaxed);
+        if count.checked_rem(cancel_every) == Some(0) && (count / cancel_every).is_power_of_two() {
             raise.cancel();
         }
     }));
