@@ -253,7 +253,7 @@ impl Pin<'_> {
 }
 
 /// Probes below this length never make a segment grow.
-const SHORT_PROBE: usize = if TINY { usize::MAX } else { 6 };
+const SHORT_PROBE: usize = if TINY { 1 << 30 } else { 6 };
 
 /// Judges fullness by the length of a probe, so that inserts share no counter.
 #[cold]
