@@ -12,7 +12,7 @@ use super::round::Round;
 use super::visited::{Mark, Record, Visited};
 use super::worker::{Claimed, Desk};
 use crate::closed::DenseView;
-use crate::cost::add_valid;
+use crate::cost::{add_valid, least};
 use crate::domain::{Domain, Node, Scratch, Successors};
 use crate::error::{Error, UserError};
 use crate::memory::{Appender, Id};
@@ -40,7 +40,7 @@ pub(crate) struct Step<'s, 'a, D: Domain, V: Visited<D, D::State, D::Cost>> {
     pub(crate) table: &'s mut V,
 }
 
-/// Admits any candidates that were put on the desk, then works through about `budget` entries.
+/// Works through about `budget` entries. With none, it only admits the candidates on the desk.
 #[inline(never)]
 pub(crate) fn step<'a, D: Domain, V: Visited<D, D::State, D::Cost>>(
     round: &'a Round<'a, D>,
@@ -51,7 +51,9 @@ pub(crate) fn step<'a, D: Domain, V: Visited<D, D::State, D::Cost>>(
 ) {
     let (mut scratch, mut candidates) =
         (mem::take(&mut desk.generator_scratch), mem::take(&mut desk.candidates));
-    admit(round, round.domain, &round.rules, desk, lane, table, &mut candidates);
+    if budget == 0 || (lane.batch.is_empty() && desk.unfinished.is_none()) {
+        admit(round, round.domain, &round.rules, desk, lane, table, &mut candidates);
+    }
     let mut step = Step { round, desk, lane, table };
     while budget > 0 {
         let stint = budget.min(ENTRIES_PER_LOOK);
@@ -67,7 +69,12 @@ pub(crate) fn step<'a, D: Domain, V: Visited<D, D::State, D::Cost>>(
             break;
         }
     }
-    step.route_and_admit(&mut candidates);
+    // A candidate may better a state that is later in its batch. If the clock could decide whether
+    // that is seen in time, a lone worker would not repeat itself.
+    let is_in_mid_batch = !step.lane.batch.is_empty() || step.desk.unfinished.is_some();
+    if !(is_in_mid_batch && round.crew.is_solo() && round.router.is_none()) {
+        step.route_and_admit(&mut candidates);
+    }
     lane.queue.tidy();
     (desk.generator_scratch, desk.candidates) = (scratch, candidates);
 }
@@ -236,6 +243,8 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
         domain.for_each_successor(Node { state, parent, heuristic, scratch }, &mut sink);
         let Sink { count, is_stopped, .. } = sink;
         self.desk.generated += count;
+        self.desk.candidates_bound =
+            least(self.desk.candidates_bound, Some(self.round.rules.bound(record.g, heuristic)));
         self.desk.expanded += u64::from(!is_stopped);
         !is_stopped
     }
@@ -284,6 +293,7 @@ impl<'a, D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, 'a, D, V> {
             route(round.domain, candidates, &mut self.desk.outbox);
         }
         admit(round, round.domain, &round.rules, self.desk, self.lane, self.table, candidates);
+        self.desk.candidates_bound = None;
     }
 }
 

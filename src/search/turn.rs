@@ -101,7 +101,7 @@ impl<'a, D: Domain> Active<'a, D> {
         active
     }
 
-    /// Admits any candidates that were put on the desk, then works through about `budget` entries.
+    /// Works through about `budget` entries. With none, it only admits the candidates on the desk.
     pub(crate) fn step(&mut self, budget: u64) {
         let (round, Worker { frontier, desk }) = (self.round, &mut *self.worker);
         with_table!(D, round.domain, &mut self.table, frontier, |mut table, lane| step(

@@ -37,6 +37,8 @@ pub(crate) struct Desk<S, C> {
     pub(crate) unfinished: Option<Claimed<C>>,
     pub(crate) dive: Option<Box<Dive<S, C>>>,
     pub(crate) candidates: Vec<Candidate<S, C>>,
+    /// The least bound of their parents.
+    pub(crate) candidates_bound: Option<C>,
     /// Those of the candidates, while the table's slots for them are being loaded.
     pub(crate) keys: Vec<u64>,
     pub(crate) outbox: Outbox,
@@ -63,6 +65,7 @@ impl<S, C> Default for Desk<S, C> {
             unfinished: None,
             dive: None,
             candidates: Vec::with_capacity(16),
+            candidates_bound: None,
             keys: Vec::new(),
             outbox: Outbox::new(),
             pen: Pen::default(),
@@ -97,7 +100,9 @@ impl<S, C: Cost> Worker<S, C> {
     }
 
     fn has_work_in_hand(&self) -> bool {
-        self.desk.unfinished.is_some() || self.frontier.has_batch()
+        self.desk.unfinished.is_some()
+            || self.frontier.has_batch()
+            || !self.desk.candidates.is_empty()
     }
 
     /// Whether it has stopped between two batches, for the table of marks to become an index.
@@ -126,6 +131,8 @@ impl<S, C: Cost> Worker<S, C> {
     ) -> Option<C> {
         let unfinished =
             self.desk.unfinished.map(|claimed| rules.bound(trail[claimed.id].g, claimed.h));
+        let bound =
+            least(bound, self.desk.candidates_bound.filter(|_| !self.desk.candidates.is_empty()));
         with_lane!(&self.frontier, |lane| lane.least_bound(trail, rules, least(bound, unfinished)))
     }
 

@@ -75,12 +75,14 @@ proptest! {
     }
 
     #[test]
-    fn one_thread_takes_the_same_course_however_it_is_sliced(spec in graphs(600), table in 0..TABLES.len(), slice in 1..50_u64) {
+    fn one_thread_takes_the_same_course_however_it_is_sliced(spec in graphs(600), table in 0..TABLES.len(), slice in prop_oneof![Just(1), 1..50_u64]) {
         let mut net = build(spec);
         net.table = TABLES[table];
         let whole = net.search(1).run()?;
         let mut search = net.search(1).expansion_limit(slice);
-        let sliced = std::iter::repeat_with(|| search.run().unwrap()).find(|outcome| outcome.stopped_by.is_none()).unwrap();
+        while search.run()?.stopped_by.is_some() {}
+        // The bounds found between slices may prove the optimum before the frontier does.
+        let sliced = search.expansion_limit(u64::MAX).run()?;
         prop_assert_eq!((sliced.path, sliced.stats.expanded), (whole.path, whole.stats.expanded));
     }
 }
