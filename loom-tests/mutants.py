@@ -40,7 +40,7 @@ RECHECKS = [
     ("closed/slots.rs", "a repeat forgets its win", "(first, attempt)", "(if ON { Write::Lost } else { first }, attempt)"),
     ("closed/directory.rs", "a failed seal goes on", "if seal.is_err_and(", "if !ON && seal.is_err_and("),
     ("closed/directory.rs", "a thread that loses the seal does not help", "current != sealed.0)", "ON || current != sealed.0)"),
-    ("closed/directory.rs", "both movers retire", "if self.grow(place, hash) {", "if self.grow(place, hash) || ON {"),
+    ("closed/directory.rs", "both movers retire", "if self.grow(place) {", "if self.grow(place) || ON {"),
     ("closed/directory.rs", "free at once", "let Some(guard) = pin else", "let Some(guard) = pin.filter(|_| !ON) else"),
     ("closed/directory.rs", "install over another copy", "compare_exchange(expected, live,", "compare_exchange(if ON { entry.load(Ordering::Relaxed) } else { expected }, live,"),
     ("closed/directory.rs", "floor rises early", "+ 1 == level.entries.len()", "+ 1 == level.entries.len() || ON"),

@@ -56,7 +56,7 @@ impl DenseView<'_> {
         self.words.get(usize::try_from(key).ok()?)
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         size_of_val(self.words)
     }
 

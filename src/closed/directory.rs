@@ -14,13 +14,11 @@ use std::sync::Arc;
 
 use crossbeam_epoch::Guard;
 
-use super::segment::{FULL, Segment, Store};
+use super::segment::{FULL, LIVE, Segment, Store};
 use super::slots::Shape;
 use crate::memory::OnceBox;
 use crate::sync::{AtomicPtr, AtomicU64, AtomicUsize, MODEL, Ordering, advisory, fence};
 
-/// Set while a segment takes writes, and cleared to seal it.
-const LIVE: usize = 1;
 const VACANT: *mut u8 = ptr::null_mut();
 const SPLIT: *mut u8 = ptr::without_provenance_mut(2);
 
@@ -34,12 +32,42 @@ struct Level {
 /// An entry of the directory, and what it held when it was read.
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
-    entry: &'a AtomicPtr<u8>,
+    level: &'a [AtomicPtr<u8>],
+    pub(super) hash: u64,
     pub(super) segment: Segment,
-    pub(super) depth: u32,
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    #[inline(always)]
+    fn new(level: &'a [AtomicPtr<u8>], hash: u64) -> Self {
+        let place = Self { level, hash, segment: Segment(VACANT) };
+        Self { segment: Segment(place.entry().load(Ordering::Acquire)), ..place }
+    }
+
+    /// The leading bits of the hash, which index the level, and the rest, at the top of a word.
+    #[inline(always)]
+    fn divide(self) -> (usize, u64) {
+        let product = u128::from(self.hash) * self.level.len() as u128;
+        ((product >> 64) as usize, product as u64)
+    }
+
+    #[inline(always)]
+    fn entry(self) -> &'a AtomicPtr<u8> {
+        // SAFETY: the index is a fraction of the length, and no level is empty.
+        unsafe { self.level.get_unchecked(self.divide().0) }
+    }
+
+    /// The first slot to probe.
+    #[inline(always)]
+    pub(super) fn home(self) -> usize {
+        self.segment.home(self.divide().1)
+    }
+
+    #[inline(always)]
+    pub(super) fn depth(self) -> u32 {
+        self.level.len().trailing_zeros()
+    }
+
     #[inline(always)]
     pub(super) fn is_live(self) -> bool {
         self.segment.0.addr() & LIVE != 0
@@ -49,7 +77,7 @@ impl Place<'_> {
     #[inline(always)]
     pub(super) fn is_still_live(self) -> bool {
         crate::sync::order_seq_cst_accesses();
-        self.entry.load(Ordering::SeqCst) == self.segment.0
+        self.entry().load(Ordering::SeqCst) == self.segment.0
     }
 
     pub(super) fn is_vacant(self) -> bool {
@@ -59,10 +87,7 @@ impl Place<'_> {
 
 /// The level at which lookups start.
 #[derive(Clone, Copy)]
-pub(super) struct Floor<'a> {
-    entries: &'a [AtomicPtr<u8>],
-    depth: u32,
-}
+pub(super) struct Floor<'a>(&'a [AtomicPtr<u8>]);
 
 pub(super) struct Directory {
     levels: [OnceBox<Level>; LEVELS],
@@ -88,45 +113,34 @@ impl Directory {
 
     #[inline]
     pub(super) fn floor(&self) -> Floor<'_> {
-        let depth = self.floor.load(Ordering::Acquire) as u32;
-        Floor { entries: &self.level(depth).entries, depth }
+        Floor(&self.level(self.floor.load(Ordering::Acquire) as u32).entries)
     }
 
     /// The entry for `hash` that is not split.
     #[inline(always)]
     pub(super) fn find<'a>(&'a self, floor: Floor<'a>, hash: u64) -> Place<'a> {
-        let Floor { mut entries, mut depth } = floor;
-        loop {
-            let entry = &entries[Self::prefix(hash, depth)];
-            let segment = Segment(entry.load(Ordering::Acquire));
-            if segment.0 != SPLIT {
-                return Place { entry, segment, depth };
-            }
-            depth += 1;
-            entries = &self.level(depth).entries;
+        let mut place = Place::new(floor.0, hash);
+        while !place.is_live() && place.segment.0 == SPLIT {
+            place = Place::new(&self.level(place.depth() + 1).entries, hash);
         }
+        place
     }
 
-    /// Takes the entry for `hash` past the state that `place` saw: fills it if it was vacant, and
+    /// Takes an entry past the state that `place` saw: fills it if it was vacant, and
     /// otherwise moves its segment to more room. `pin` is `None` under exclusive access.
     ///
     /// # Safety
     /// `place` came from `find` on this directory, under the same pin or exclusive access.
     #[cold]
-    pub(super) unsafe fn make_room(
-        &self,
-        place: Place<'_>,
-        hash: u64,
-        pin: Option<&Guard>,
-    ) -> Floor<'_> {
+    pub(super) unsafe fn make_room(&self, place: Place<'_>, pin: Option<&Guard>) -> Floor<'_> {
         if place.is_vacant() {
             let log_len = if self.shape.root_depth == 0 { 9 } else { 6 };
-            self.install(place.entry, VACANT, self.store.allocate(FULL.min(log_len)));
+            self.install(place.entry(), VACANT, self.store.allocate(FULL.min(log_len)));
         } else {
             // SAFETY: the caller promises what `grow` asks. Only one thread can be the one that
             // takes the segment out of the directory.
             unsafe {
-                if self.grow(place, hash) {
+                if self.grow(place) {
                     self.retire(place.segment, pin);
                 }
             }
@@ -138,9 +152,9 @@ impl Directory {
     ///
     /// # Safety
     /// As for `make_room`.
-    unsafe fn grow(&self, place: Place<'_>, hash: u64) -> bool {
+    unsafe fn grow(&self, place: Place<'_>) -> bool {
         let sealed = Segment(place.segment.0.map_addr(|address| address & !LIVE));
-        let seal = place.entry.compare_exchange(
+        let seal = place.entry().compare_exchange(
             place.segment.0,
             sealed.0,
             Ordering::Relaxed,
@@ -154,58 +168,66 @@ impl Directory {
 
         // SAFETY: the caller's pin keeps the segment alive.
         let slots = unsafe { sealed.slots() };
-        let skip = place.depth - self.shape.root_depth;
+        let skip = place.depth() - self.shape.root_depth;
         let may_split =
-            (place.depth as usize) + 1 < LEVELS && skip + 1 < self.shape.key_mask.count_ones();
+            (place.depth() as usize) + 1 < LEVELS && skip + 1 < self.shape.key_mask.count_ones();
         if sealed.log_len() < FULL || !may_split {
-            let [larger] = self.copy(
+            let ([larger], _) = self.copy(
                 slots,
                 skip,
-                [(sealed.log_len() + 2).min(FULL).max(sealed.log_len() + 1)],
+                [(sealed.log_len() + 3).min(FULL).max(sealed.log_len() + 1)],
             );
-            self.install(place.entry, sealed.0, larger)
+            self.install(place.entry(), sealed.0, larger)
         } else {
-            self.split(place, sealed, slots, hash)
+            self.split(place, sealed, slots)
         }
     }
 
     /// Returns whether this thread was the one to mark the entry as split.
-    fn split(&self, place: Place<'_>, sealed: Segment, slots: &[AtomicU64], hash: u64) -> bool {
-        let skip = place.depth - self.shape.root_depth;
-        let (mut used, mut upper) = (0, 0);
-        for word in slots.iter().map(|slot| slot.load(Ordering::Relaxed)) {
-            used += usize::from(word != 0);
-            upper += (word << skip >> 63) as usize;
-        }
+    fn split(&self, place: Place<'_>, sealed: Segment, slots: &[AtomicU64]) -> bool {
+        let skip = place.depth() - self.shape.root_depth;
+        let (mut halves, counts) = self.copy(slots, skip, [sealed.log_len(); 2]);
         // Keys with equal hashes never part, so a half that is still crowded needs more room.
-        let crowded = |count: usize| !MODEL && count * 100 > slots.len() * 48;
-        let sizes = [used - upper, upper].map(|count| sealed.log_len() + u32::from(crowded(count)));
+        for (half, count) in halves.iter_mut().zip(counts) {
+            if !MODEL && count * 100 > slots.len() * 48 {
+                // SAFETY: no other thread has seen the half.
+                unsafe {
+                    let ([larger], _) = self.copy(half.slots(), skip + 1, [half.log_len() + 1]);
+                    self.store.free(std::mem::replace(half, larger));
+                }
+            }
+        }
 
-        let below = &self.level(place.depth + 1).entries[2 * Self::prefix(hash, place.depth)..];
-        for (entry, half) in below.iter().zip(self.copy(slots, skip, sizes)) {
+        let below = &self.level(place.depth() + 1).entries[2 * place.divide().0..];
+        for (entry, half) in below.iter().zip(halves) {
             self.install(entry, VACANT, half);
         }
         if place
-            .entry
+            .entry()
             .compare_exchange(sealed.0, SPLIT, Ordering::Release, Ordering::Relaxed)
             .is_err()
         {
             return false;
         }
-        let level = self.level(place.depth);
+        let level = self.level(place.depth());
         if level.split.fetch_add(1, Ordering::AcqRel) + 1 == level.entries.len() {
-            self.floor.fetch_max(place.depth as usize + 1, Ordering::Release);
+            self.floor.fetch_max(place.depth() as usize + 1, Ordering::Release);
         }
         true
     }
 
     /// Deals the words of a sealed segment into one or two new ones, none of them smaller, by the
-    /// bits of the key that follow the first `skip`.
-    fn copy<const N: usize>(&self, from: &[AtomicU64], skip: u32, sizes: [u32; N]) -> [Segment; N] {
+    /// bits of the key that follow the first `skip`. Returns them with their numbers of words.
+    fn copy<const N: usize>(
+        &self,
+        from: &[AtomicU64],
+        skip: u32,
+        sizes: [u32; N],
+    ) -> ([Segment; N], [usize; N]) {
         let parts = sizes.map(|log_len| self.store.allocate(log_len));
         // SAFETY: the new segments are ours alone.
         let slots = parts.map(|part| unsafe { part.slots() });
-        let mut words = [0; 64];
+        let (mut words, mut counts, key_mask) = ([0; 64], [0; N], self.shape.key_mask);
         for run in from.chunks(words.len()) {
             let mut len = 0;
             for slot in run {
@@ -214,7 +236,7 @@ impl Directory {
                 len += usize::from(word != 0);
             }
             for &word in &words[..len] {
-                let bits = (word & self.shape.key_mask) << skip;
+                let bits = (word & key_mask) << skip;
                 let (part, bits) =
                     if N == 1 { (0, bits) } else { ((bits >> 63) as usize, bits << 1) };
                 let (slots, mut index) = (slots[part], parts[part].home(bits));
@@ -222,9 +244,10 @@ impl Directory {
                     index = (index + 1) & (slots.len() - 1);
                 }
                 slots[index].store(word, Ordering::Relaxed);
+                counts[part] += 1;
             }
         }
-        parts
+        (parts, counts)
     }
 
     /// Makes a new segment live if the entry still holds `expected`, and frees it if not.
@@ -296,11 +319,6 @@ impl Directory {
             entries: (0..1 << depth).map(|_| AtomicPtr::new(VACANT)).collect(),
             split: AtomicUsize::new(0),
         })
-    }
-
-    #[inline(always)]
-    fn prefix(hash: u64, depth: u32) -> usize {
-        (hash >> 1 >> (63 - depth)) as usize
     }
 }
 

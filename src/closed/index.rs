@@ -68,6 +68,12 @@ impl IndexPin<'_> {
         self.0.prefetch(fingerprint(hash));
     }
 
+    /// A record that is likely to have the key, or else `fallback`.
+    #[inline(always)]
+    pub(crate) fn glance(&self, hash: u64, fallback: Id) -> Id {
+        unpack(self.0.glance(SHAPE, fingerprint(hash), fallback.bits().into()))
+    }
+
     #[inline(always)]
     pub(crate) fn get(&self, hash: u64, mut is_key: impl FnMut(Id) -> bool) -> Option<Id> {
         self.0.get(SHAPE, fingerprint(hash), |found| is_key(unpack(found))).map(unpack)
@@ -87,7 +93,7 @@ impl IndexPin<'_> {
             fingerprint(hash),
             id.bits().into(),
             #[inline(always)]
-            |found| if unpack(found) == id { Verdict::Keep } else { judge(unpack(found)) },
+            move |found| if unpack(found) == id { Verdict::Keep } else { judge(unpack(found)) },
         );
         write.map(unpack)
     }

@@ -20,14 +20,18 @@ pub(super) const FULL: u32 = if MODEL {
 /// Leaves the low bits of a segment's address for its size and its state in the directory.
 const ALIGN: usize = 64;
 
-/// The address of 2^n slots, with n in bits 1 to 5. Bit 0 is the directory's.
+/// The bit of a segment's address that the directory sets while the segment takes writes.
+pub(super) const LIVE: usize = 32;
+
+/// The address of 2^n slots, with 32 − n in its low five bits. With [`LIVE`], they are the shift
+/// that turns a hash into an index.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Segment(pub(super) *mut u8);
 
 impl Segment {
     #[inline(always)]
     pub(super) fn log_len(self) -> u32 {
-        (self.0.addr() % ALIGN / 2) as u32
+        32 - (self.0.addr() % LIVE) as u32
     }
 
     #[inline(always)]
@@ -38,7 +42,7 @@ impl Segment {
     /// The first slot to probe for the hash bits at the top of `bits`.
     #[inline(always)]
     pub(super) fn home(self, bits: u64) -> usize {
-        (bits >> (64 - self.log_len())) as usize
+        bits.wrapping_shr((self.0.addr() | LIVE) as u32) as usize
     }
 
     /// # Safety
@@ -46,7 +50,7 @@ impl Segment {
     #[inline(always)]
     pub(super) unsafe fn slots<'a>(self) -> &'a [AtomicU64] {
         // SAFETY: `Store::allocate` initialised that many slots.
-        unsafe { std::slice::from_raw_parts(self.start(), 1 << self.log_len()) }
+        unsafe { std::slice::from_raw_parts(self.start(), self.home(u64::MAX) + 1) }
     }
 }
 
@@ -76,7 +80,7 @@ impl Store {
         // SAFETY: the memory is ours alone, and has room for that many.
         let slots = unsafe { std::slice::from_raw_parts_mut(start.as_ptr().cast(), 1 << log_len) };
         slots.fill_with(|| MaybeUninit::new(AtomicU64::new(0)));
-        Segment(start.as_ptr().cast::<u8>().map_addr(|address| address | (log_len as usize * 2)))
+        Segment(start.as_ptr().cast::<u8>().map_addr(|address| address | (32 - log_len as usize)))
     }
 
     /// # Safety
@@ -94,7 +98,7 @@ impl Store {
 
     /// The memory of all blocks, in use or spare.
     pub(super) fn block_bytes(&self) -> usize {
-        self.blocks.len() * size_of::<Block>()
+        self.blocks.indices().len() * size_of::<Block>()
     }
 
     /// Takes every block back.

@@ -6,7 +6,7 @@
 
 use crossbeam_epoch::{Collector, Guard, LocalHandle};
 
-use super::directory::{Directory, Floor};
+use super::directory::{Directory, Floor, Place};
 use super::segment::FULL;
 use crate::memory::{OnceBox, prefetch};
 use crate::sync::{AtomicU64, Ordering, TINY};
@@ -125,10 +125,31 @@ impl Pin<'_> {
     pub(super) fn prefetch(&self, hash: u64) {
         let place = self.directory.find(self.floor, hash);
         if place.is_live() {
-            let home = place.segment.start().wrapping_add(place.segment.home(hash << place.depth));
+            let home = place.segment.start().wrapping_add(place.home());
             prefetch(home);
             prefetch(home.wrapping_add(7));
         }
+    }
+
+    /// The payload under `hash` if it lies at or next to its home, and otherwise `fallback`. This
+    /// takes no branch that could be mispredicted.
+    #[inline(always)]
+    pub(super) fn glance(&self, shape: Shape, hash: u64, fallback: u64) -> u64 {
+        let place = self.directory.find(self.floor, hash);
+        if !place.is_live() {
+            return fallback;
+        }
+        // SAFETY: found under this pin.
+        let slots = unsafe { place.segment.slots() };
+        [0, 1].into_iter().fold(fallback, |found, step| {
+            let word = slots[(place.home() + step) & (slots.len() - 1)].load(Ordering::Acquire);
+            let payload = word ^ hash << shape.root_depth;
+            std::hint::select_unpredictable(
+                payload.wrapping_sub(1) < !shape.key_mask,
+                payload,
+                found,
+            )
+        })
     }
 
     /// The first payload under `hash` that `is_wanted`.
@@ -145,7 +166,7 @@ impl Pin<'_> {
         }
         // SAFETY: found under this pin. A sealed segment stays current until it is replaced.
         let slots = unsafe { place.segment.slots() };
-        let (key, home) = (hash << root_depth, place.segment.home(hash << place.depth));
+        let (key, home) = (hash << root_depth, place.home());
         for index in home..home + slots.len() {
             match slots[index & (slots.len() - 1)].load(Ordering::Acquire) {
                 0 => break,
@@ -169,13 +190,17 @@ impl Pin<'_> {
         payload: u64,
         mut judge: impl FnMut(u64) -> Verdict,
     ) -> Write<u64> {
-        match self.try_offer(shape, hash, payload, &mut judge) {
-            Ok(write) => write,
-            Err(unsettled) => self.offer_again(shape, hash, payload, unsettled, judge),
+        let place = self.directory.find(self.floor, hash);
+        match self.try_offer(shape, place, payload, &mut judge, |_| true) {
+            Attempt::Settled(write) => write,
+            Attempt::Unsettled(write) => self.offer_again(shape, hash, payload, write, judge),
+            Attempt::NoRoom => self.offer_again(shape, hash, payload, Write::Lost, judge),
         }
     }
 
+    /// `first` is what the offer has done so far.
     #[cold]
+    #[inline(never)]
     fn offer_again(
         &mut self,
         shape: Shape,
@@ -185,89 +210,112 @@ impl Pin<'_> {
         mut judge: impl FnMut(u64) -> Verdict,
     ) -> Write<u64> {
         loop {
-            let attempt = self.try_offer(shape, hash, payload, &mut judge);
-            if let (Write::Lost, Ok(write) | Err(write)) = (first, attempt) {
+            let place = self.directory.find(self.floor, hash);
+            let attempt =
+                self.try_offer(shape, place, payload, &mut judge, |slots| is_crowded(slots, place));
+            if let (Write::Lost, Attempt::Settled(write) | Attempt::Unsettled(write)) =
+                (first, attempt)
+            {
                 first = write;
             }
-            if attempt.is_ok() {
-                return first;
+            match attempt {
+                Attempt::Settled(_) => return first,
+                Attempt::Unsettled(_) => {}
+                // SAFETY: found under this pin.
+                Attempt::NoRoom => {
+                    self.floor = unsafe { self.directory.make_room(place, self.guard.as_ref()) }
+                }
             }
         }
     }
 
-    /// An error says that the offer must be repeated, and what it has done so far.
+    /// `place` was found under this pin. `is_crowded` is asked after a long probe.
     #[inline(always)]
     fn try_offer(
-        &mut self,
+        &self,
         shape: Shape,
-        hash: u64,
+        place: Place<'_>,
         payload: u64,
         judge: &mut impl FnMut(u64) -> Verdict,
-    ) -> Result<Write<u64>, Write<u64>> {
-        let place = self.directory.find(self.floor, hash);
-        if place.is_live() {
-            // SAFETY: found under this pin.
-            let slots = unsafe { place.segment.slots() };
-            let (key, home) = (hash << shape.root_depth, place.segment.home(hash << place.depth));
-            let mut distance = 0;
-            loop {
-                let slot = &slots[(home + distance) & (slots.len() - 1)];
-                let word = slot.load(Ordering::Acquire);
-                let write = if word == 0 {
-                    if distance >= SHORT_PROBE && is_crowded(slots, distance, place.depth) {
-                        break;
-                    }
-                    Write::Inserted
-                } else {
-                    let found = word & !shape.key_mask;
-                    match if word & shape.key_mask == key {
-                        judge(found)
-                    } else {
-                        Verdict::OtherKey
-                    } {
-                        Verdict::OtherKey if distance == slots.len() - 1 => break,
-                        Verdict::OtherKey => {
-                            distance += 1;
-                            continue;
-                        }
-                        Verdict::Keep => return Ok(Write::Lost),
-                        Verdict::Replace => Write::Replaced(found),
-                    }
-                };
-                if self.guard.is_none() {
-                    slot.store(key | payload, Ordering::Relaxed);
-                    return Ok(write);
-                }
-                if slot
-                    .compare_exchange(word, key | payload, Ordering::SeqCst, Ordering::Relaxed)
-                    .is_ok()
-                {
-                    return if place.is_still_live() { Ok(write) } else { Err(write) };
-                }
-            }
+        is_crowded: impl FnOnce(&[AtomicU64]) -> bool,
+    ) -> Attempt {
+        if !place.is_live() {
+            return Attempt::NoRoom;
         }
         // SAFETY: found under this pin.
-        self.floor = unsafe { self.directory.make_room(place, hash, self.guard.as_ref()) };
-        Err(Write::Lost)
+        let slots = unsafe { place.segment.slots() };
+        let (key, home, last) = (place.hash << shape.root_depth, place.home(), slots.len() - 1);
+        let mut index = home & last;
+        let (word, write) = loop {
+            let word = slots[index].load(Ordering::Acquire);
+            if word == 0 {
+                let distance = index.wrapping_sub(home) & last;
+                if distance >= SHORT_PROBE
+                    && distance >= limits(slots, place).0
+                    && is_crowded(slots)
+                {
+                    return Attempt::NoRoom;
+                }
+                break (word, Write::Inserted);
+            }
+            if word ^ key <= !shape.key_mask {
+                match judge(word ^ key) {
+                    Verdict::OtherKey => {}
+                    Verdict::Keep => return Attempt::Settled(Write::Lost),
+                    Verdict::Replace => break (word, Write::Replaced(word ^ key)),
+                }
+            }
+            index = (index + 1) & last;
+            if index == home {
+                return Attempt::NoRoom;
+            }
+        };
+        if self.guard.is_none() {
+            slots[index].store(key | payload, Ordering::Relaxed);
+            return Attempt::Settled(write);
+        }
+        match slots[index].compare_exchange(
+            word,
+            key | payload,
+            Ordering::SeqCst,
+            Ordering::Relaxed,
+        ) {
+            Ok(_) if place.is_still_live() => Attempt::Settled(write),
+            Ok(_) => Attempt::Unsettled(write),
+            Err(_) => Attempt::Unsettled(Write::Lost),
+        }
     }
+}
+
+/// How one try at an offer ended.
+#[derive(Clone, Copy)]
+enum Attempt {
+    Settled(Write<u64>),
+    /// It did this much, and must be repeated.
+    Unsettled(Write<u64>),
+    /// The segment is missing, sealed or full.
+    NoRoom,
 }
 
 /// Probes below this length never make a segment grow.
 const SHORT_PROBE: usize = if TINY { 1 << 30 } else { 6 };
 
-/// Judges fullness by the length of a probe, so that inserts share no counter.
-#[cold]
-#[inline(never)]
-fn is_crowded(slots: &[AtomicU64], distance: usize, depth: u32) -> bool {
-    // Small tables trade memory for short probes. Large ones fill to about three quarters.
-    let (longest, eighths) = match (slots.len() < 1 << FULL, depth) {
-        (true, _) => (SHORT_PROBE, 3),
-        (false, ..7) => (32, 4),
-        (false, _) => (128, 5),
-    };
-    // Keys with equal hashes make long probes in an empty segment, and growth would not help.
+/// The length of a probe at which a segment is looked at, and the eighths of it that may be used.
+/// Small tables trade memory for short probes. Large ones fill to about three quarters.
+#[inline(always)]
+fn limits(slots: &[AtomicU64], place: Place<'_>) -> (usize, usize) {
+    match place.depth() {
+        _ if slots.len() < 1 << FULL => (SHORT_PROBE, 3),
+        ..3 => (12, 3),
+        3..7 => (32, 4),
+        _ => (128, 5),
+    }
+}
+
+/// Asked only after a long probe, so that inserts share no counter. Keys with equal hashes make
+/// long probes in an empty segment, and growth would not help.
+fn is_crowded(slots: &[AtomicU64], place: Place<'_>) -> bool {
     let sample = || slots.iter().take(128);
-    distance >= longest
-        && sample().filter(|slot| slot.load(Ordering::Relaxed) != 0).count() * 8
-            > sample().len() * eighths
+    let used = sample().filter(|slot| slot.load(Ordering::Relaxed) != 0).count();
+    used * 8 > sample().len() * limits(slots, place).1
 }

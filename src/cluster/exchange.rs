@@ -21,9 +21,9 @@ use crate::memory::Id;
 use crate::outcome::Limit;
 use crate::search::admit::Candidate;
 use crate::search::driver::{Driver, Lineup};
+use crate::search::expand::SUCCESSORS_PER_LOOK;
 use crate::search::round::Incumbent;
 use crate::search::rules::Score;
-use crate::search::step::SUCCESSORS_PER_LOOK;
 
 /// How long a round lasts on one thread, and on several, which take longer to start and stop.
 const ROUND: [Duration; 2] = [Duration::from_micros(150), Duration::from_millis(2)];

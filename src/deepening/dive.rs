@@ -5,9 +5,10 @@ use crate::cost::{Cost, add_valid, least};
 use crate::domain::{Domain, Node, Scratch, Successors};
 use crate::error::{Error, UserError};
 use crate::memory::{Appender, Id};
+use crate::search::expand::SUCCESSORS_PER_LOOK;
 use crate::search::frontier::Entry;
 use crate::search::round::Round;
-use crate::search::step::{SUCCESSORS_PER_LOOK, Step};
+use crate::search::step::Step;
 use crate::search::visited::Visited;
 use crate::search::worker::Claimed;
 
@@ -105,7 +106,7 @@ impl<S, C: Cost> Dive<S, C> {
     }
 }
 
-struct Sink<'s, 'a, D: Domain, V: Visited<D, D::State, D::Cost>> {
+struct Sink<'s, 'a, D: Domain, V: Visited<D>> {
     step: Step<'s, 'a, D, V>,
     pending: Appender<'s, Pending<D::State, D::Cost>>,
     beyond: &'s mut Beyond<D::Cost>,
@@ -117,9 +118,7 @@ struct Sink<'s, 'a, D: Domain, V: Visited<D, D::State, D::Cost>> {
     is_stopped: bool,
 }
 
-impl<D: Domain, V: Visited<D, D::State, D::Cost>> Successors<D::State, D::Cost>
-    for Sink<'_, '_, D, V>
-{
+impl<D: Domain, V: Visited<D>> Successors<D::State, D::Cost> for Sink<'_, '_, D, V> {
     #[inline(always)]
     fn push_with(&mut self, state: D::State, cost: D::Cost, h: Option<D::Cost>) {
         self.count += 1;
@@ -164,7 +163,7 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Successors<D::State, D::Cost>
     }
 }
 
-impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
+impl<D: Domain, V: Visited<D>> Step<'_, '_, D, V> {
     /// Whether the work in hand is to be expanded best-first: it is left from before the first
     /// dive, or is a root that is being broken up.
     #[inline(always)]
@@ -233,11 +232,7 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
         let Some(priority) = self.next_priority() else { return false };
         self.desk.priority = priority;
         self.lane.queue.pop_rank(1, &mut self.lane.batch);
-        if self.desk.scope.is_narrow {
-            self.desk.owned.count::<D::State>(
-                -self.lane.sift(self.round.trail, &self.round.rules, self.desk.scope).cast_signed(),
-            );
-        }
+        self.desk.sift(self.lane, self.round.trail, &self.round.rules);
         if let Some(h) = self.own_h() {
             let (state, g, parent) = self.lane.batch[0].read(self.round.trail);
             dive.pending.push(Pending { state: state.clone(), g, h, depth: 0 });
@@ -258,11 +253,8 @@ impl<D: Domain, V: Visited<D, D::State, D::Cost>> Step<'_, '_, D, V> {
         let Round { domain, trail, ref rules, .. } = *self.round;
         let above = dive.above.unwrap_or(Id::NONE);
         let state_above = trail.get(above).map(|record| &record.state);
-        let limit = if rules.is_admissible {
-            threshold.min(self.desk.scope.worst).min(rules.cap)
-        } else {
-            threshold
-        };
+        let limit =
+            if rules.is_admissible { threshold.min(self.desk.scope.last) } else { threshold };
 
         dive.beyond.set_margin(limit);
 

@@ -74,8 +74,8 @@ unsafe impl<T: Send + Sync> Sync for Arena<T> {}
 /// Where one thread appends next.
 pub(crate) struct Cursor<T> {
     page: NonNull<Page<T>>,
-    /// The id before the page's first.
-    base: u32,
+    /// The id of the page's first record.
+    first: u32,
     len: u32,
 }
 
@@ -84,7 +84,7 @@ unsafe impl<T> Send for Cursor<T> {}
 
 impl<T> Default for Cursor<T> {
     fn default() -> Self {
-        Self { page: NonNull::dangling(), base: 0, len: PAGE_LEN }
+        Self { page: NonNull::dangling(), first: 0, len: PAGE_LEN }
     }
 }
 
@@ -110,21 +110,19 @@ impl<T> Arena<T> {
         if cursor.len == PAGE_LEN {
             self.turn_page(cursor);
         }
-        let page = cursor.page.as_ptr();
-        // SAFETY: `turn_page` keeps the sum below the first tag, so it does not wrap to 0.
-        let id = Id(unsafe { NonZeroU32::new_unchecked(cursor.base + cursor.len + 1) });
-        // SAFETY: only this cursor writes to the page, and the place is in it and vacant. A record
-        // that is taken back was never shared, and `publish` cannot keep its reference.
+        let (page, slot) = (cursor.page.as_ptr(), cursor.len);
+        // SAFETY: no page has the index 0, and `turn_page` keeps ids from wrapping. Only this cursor writes to the page, and the place is
+        // vacant. A record that is taken back was never shared, and `publish` cannot keep its
+        // reference.
         unsafe {
-            let place = (&raw mut (*page).records).cast::<Published<T>>().add(cursor.len as usize);
+            let id = Id(NonZeroU32::new_unchecked(cursor.first + slot));
+            let place = (&raw mut (*page).records).cast::<Published<T>>().add(slot as usize);
             place.write(Published::new(record));
-            cursor.len += 1;
-            (*page).len = cursor.len;
+            (cursor.len, (*page).len) = (slot + 1, slot + 1);
             if publish(id, (*place).get()) {
                 return Some((id, (*place).get()));
             }
-            cursor.len -= 1;
-            (*page).len = cursor.len;
+            (cursor.len, (*page).len) = (slot, slot);
             place.drop_in_place();
         }
         None
@@ -144,101 +142,109 @@ impl<T> Arena<T> {
             (&raw mut (*page.as_ptr()).is_retired)
                 .write(std::array::from_fn(|_| AtomicBool::new(false)));
         }
-        assert!(index + 1 < (Id::FIRST_TAG / PAGE_LEN) as usize, "more than 3 × 2^30 records");
-        *cursor = Cursor { page, base: index as u32 * PAGE_LEN, len: 0 };
+        assert!(index < Id::FIRST_TAG / PAGE_LEN, "more than 3 × 2^30 records");
+        *cursor = Cursor { page, first: index * PAGE_LEN, len: 0 };
     }
 
     /// The record, or `None` for a tag.
     #[inline(always)]
     pub(crate) fn get(&self, id: Id) -> Option<&T> {
-        // SAFETY: by the rules above the record was written before, and it never changes.
-        self.place(id).map(|place| unsafe { &*place }.get())
+        self.find(id).map(|(record, _)| record.get())
+    }
+
+    /// Visits the records from `id` on, each of which names the next, and returns the tag at the end.
+    #[inline(always)]
+    pub(crate) fn follow(&self, mut id: Id, mut visit: impl FnMut(&T) -> Id) -> Id {
+        // Neighbours often share a page, and finding that is most of the time that a record takes.
+        while let Some(page) = self.page(id) {
+            let first = id.bits() - id.bits() % PAGE_LEN;
+            while let slot @ ..PAGE_LEN = id.bits().wrapping_sub(first) {
+                // SAFETY: as in `find`.
+                id = visit(unsafe { (*page).records[slot as usize].assume_init_ref() }.get());
+            }
+        }
+        id
     }
 
     #[inline(always)]
     pub(crate) fn prefetch(&self, id: Id) {
-        if let Some(place) = self.place(id) {
-            prefetch(place);
+        if let Some((record, _)) = self.find(id) {
+            prefetch(record);
         }
     }
 
     #[inline(always)]
     pub(crate) fn prefetch_with_flag(&self, id: Id) {
-        self.prefetch(id);
-        prefetch(self.flag(id));
+        if let Some((record, flag)) = self.find(id) {
+            prefetch(record);
+            prefetch(flag);
+        }
     }
 
     /// Retires a record, and returns it unless it was retired before. Two threads that race may
     /// both get it.
     #[inline(always)]
     pub(crate) fn retire(&self, id: Id) -> Option<&T> {
-        let (record, flag) = (&self[id], self.flag(id));
+        let (record, flag) = self.find(id).expect("the id names a record");
         (!flag.load(Ordering::Relaxed)).then(|| {
             flag.store(true, Ordering::Relaxed);
-            record
+            record.get()
         })
     }
 
     #[inline]
     pub(crate) fn is_retired(&self, id: Id) -> bool {
-        self.flag(id).load(Ordering::Relaxed)
+        self.find(id).is_some_and(|(_, flag)| flag.load(Ordering::Relaxed))
+    }
+
+    /// The record and its flag, or `None` for a tag.
+    #[inline(always)]
+    fn find(&self, id: Id) -> Option<(&Published<T>, &AtomicBool)> {
+        let (page, slot) = (self.page(id)?, (id.bits() % PAGE_LEN) as usize);
+        // SAFETY: by the rules above the record was written before, and it never changes.
+        Some(unsafe { ((*page).records[slot].assume_init_ref(), &(*page).is_retired[slot]) })
     }
 
     #[inline(always)]
-    fn flag(&self, id: Id) -> &AtomicBool {
-        assert!(id.bits() < Id::FIRST_TAG, "the id names a record");
-        let index = id.bits() - 1;
-        // SAFETY: by the rules above its page was claimed before, and so has its flags.
-        unsafe {
-            &(*self.pages.place((index / PAGE_LEN) as usize)).is_retired
-                [(index % PAGE_LEN) as usize]
-        }
-    }
-
-    #[inline(always)]
-    fn place(&self, id: Id) -> Option<*const Published<T>> {
-        let index = id.bits() - 1;
-        (id.bits() < Id::FIRST_TAG).then(|| {
-            let page = self.pages.place((index / PAGE_LEN) as usize).cast::<Published<T>>();
-            page.wrapping_add((index % PAGE_LEN) as usize).cast_const()
-        })
+    fn page(&self, id: Id) -> Option<*const Page<T>> {
+        // SAFETY: by the rules above the page was claimed before.
+        (id.bits() < Id::FIRST_TAG)
+            .then(|| unsafe { self.pages.place(id.bits() / PAGE_LEN) }.as_ptr().cast_const())
     }
 
     /// The id with these bits, if it names a record.
     #[cfg(feature = "mpi")]
     pub(crate) fn verify(&mut self, bits: u32) -> Option<Id> {
-        let index = bits.checked_sub(1)?;
-        let page = Some((index / PAGE_LEN) as usize).filter(|&page| page < self.pages.len())?;
+        let page = Some(bits / PAGE_LEN).filter(|page| self.pages.indices().contains(page))?;
         // SAFETY: the page was claimed, and access is exclusive.
         Id::from_bits(bits)
-            .filter(|_| ((index % PAGE_LEN) as usize) < unsafe { self.records(page) }.len())
+            .filter(|_| ((bits % PAGE_LEN) as usize) < unsafe { self.records(page) }.len())
     }
 
     /// Whether the ids are about to run out.
     pub(crate) fn is_nearly_full(&self) -> bool {
-        self.pages.len() as u64 * u64::from(PAGE_LEN) > u64::from(Id::FIRST_TAG - (1 << 26))
+        self.pages.indices().end > (Id::FIRST_TAG - (1 << 26)) / PAGE_LEN
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.pages.len() * size_of::<Page<T>>()
+        self.pages.indices().len() * size_of::<Page<T>>()
     }
 
     /// The ids of all records so far.
     pub(crate) fn ids(&mut self) -> impl Iterator<Item = Id> + use<T> {
         // SAFETY: the pages were claimed, and nobody appends while `self` is borrowed.
-        let lens: Vec<u32> =
-            (0..self.pages.len()).map(|page| unsafe { self.records(page) }.len() as u32).collect();
-        let indices =
-            (0..).zip(lens).flat_map(|(page, len)| page * PAGE_LEN..page * PAGE_LEN + len);
-        indices.map(|index| Id(NonZeroU32::MIN.saturating_add(index)))
+        let len = |page| unsafe { self.records(page) }.len() as u32;
+        let runs: Vec<_> =
+            self.pages.indices().map(|page| page * PAGE_LEN..page * PAGE_LEN + len(page)).collect();
+        runs.into_iter().flatten().filter_map(Id::from_bits)
     }
 
     /// Drops the records and keeps their memory.
     pub(crate) fn clear(&mut self) {
-        let pages = self.pages.len();
+        let pages = self.pages.indices();
         self.pages.rewind();
         if mem::needs_drop::<T>() {
-            for page in 0..pages {
+            for page in pages {
                 // SAFETY: the records are initialised, and unreachable since the rewind.
                 unsafe { self.records(page).drop_in_place() };
             }
@@ -247,10 +253,12 @@ impl<T> Arena<T> {
 
     /// # Safety
     /// The page was claimed, and no thread is appending.
-    unsafe fn records(&self, page: usize) -> *mut [Published<T>] {
-        let page = self.pages.place(page);
+    unsafe fn records(&self, page: u32) -> *mut [Published<T>] {
         // SAFETY: `turn_page` initialises the length of each page that it claims.
-        ptr::slice_from_raw_parts_mut(page.cast(), unsafe { (*page).len } as usize)
+        unsafe {
+            let page = self.pages.place(page).as_ptr();
+            ptr::slice_from_raw_parts_mut(page.cast(), (*page).len as usize)
+        }
     }
 }
 

@@ -60,8 +60,6 @@ pub(super) struct Buckets<T> {
     order: BinaryHeap<Reverse<Ticket>>,
     pool: Pool<T>,
     len: usize,
-    /// Where a single item is popped to; otherwise empty.
-    tray: Vec<T>,
 }
 
 impl<T> Default for Buckets<T> {
@@ -73,7 +71,6 @@ impl<T> Default for Buckets<T> {
             order: BinaryHeap::with_capacity(16),
             pool: Pool::default(),
             len: 0,
-            tray: Vec::new(),
         }
     }
 }
@@ -129,14 +126,30 @@ impl<T> Buckets<T> {
         })
     }
 
+    /// Whether the best bucket has this priority, and an item.
+    #[inline(always)]
+    pub(super) fn has_best(&self, priority: Priority) -> bool {
+        self.order.peek().is_some_and(|&Reverse(Ticket(best, index))| {
+            best == priority && !self.buckets[index as usize].items.is_empty()
+        })
+    }
+
+    /// The newest item of the best bucket, which stays as for [`pop_into`](Self::pop_into).
+    #[inline(always)]
+    pub(super) fn pop_best(&mut self) -> Option<T> {
+        let &Reverse(Ticket(_, index)) = self.order.peek()?;
+        // SAFETY: see the type.
+        let item = unsafe { self.buckets[index as usize].items.pop(&mut self.pool) }?;
+        self.len -= 1;
+        Some(item)
+    }
+
     /// The newest item of the best priority.
     #[inline]
     pub(super) fn pop(&mut self) -> Option<(Priority, T)> {
-        let (priority, mut tray) = (self.best()?, std::mem::take(&mut self.tray));
-        self.pop_into(1, &mut tray);
+        let popped = (self.best()?, self.pop_best()?);
         self.tidy();
-        self.tray = tray;
-        Some((priority, self.tray.pop()?))
+        Some(popped)
     }
 
     /// Closes empty buckets until the best has an item.
@@ -211,10 +224,9 @@ impl<T> Buckets<T> {
         self.buckets[index as usize].next = std::mem::replace(&mut self.chains[chain], index);
     }
 
+    /// The bucket keeps its last chunk, a small one, for its next priority.
     #[inline(never)]
     fn close_best_bucket(&mut self, priority: Priority, index: u32) {
-        // SAFETY: see the type.
-        unsafe { self.buckets[index as usize].items.shrink(&mut self.pool) };
         self.order.pop();
         let after = std::mem::replace(&mut self.buckets[index as usize].next, self.free);
         self.free = index;

@@ -178,6 +178,18 @@ impl<T> Queue<T> {
         }
     }
 
+    /// Whether the best item has this priority, as far as a glance tells.
+    #[inline(always)]
+    pub(crate) fn has_best(&self, priority: Priority) -> bool {
+        self.buckets.has_best(priority)
+    }
+
+    /// The newest item of the best priority. [`tidy`](Queue::tidy) must follow, as for `pop_rank`.
+    #[inline(always)]
+    pub(crate) fn pop_best(&mut self) -> Option<T> {
+        self.buckets.pop_best()
+    }
+
     #[inline(always)]
     pub(crate) fn tidy(&mut self) {
         self.buckets.tidy();

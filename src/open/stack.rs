@@ -121,6 +121,22 @@ impl<T> Stack<T> {
         self.len += 1;
     }
 
+    /// # Safety
+    /// As for `push`.
+    #[inline(always)]
+    pub(super) unsafe fn pop(&mut self, pool: &mut Pool<T>) -> Option<T> {
+        self.len = self.len.checked_sub(1)?;
+        // SAFETY: there was an item, in the top chunk, and it no longer counts as in it.
+        unsafe {
+            let top = self.top.unwrap_unchecked();
+            let item = Self::items(top).add(self.len as usize).read();
+            if top.as_ref().below.is_some() & (self.len == 0) {
+                self.shrink(pool);
+            }
+            Some(item)
+        }
+    }
+
     /// Moves up to `most` items of the top chunk to `items`, in their order, and returns how many.
     ///
     /// # Safety
@@ -183,12 +199,12 @@ impl<T> Stack<T> {
         (self.top, self.len, self.capacity) = (Some(chunk), 0, CAPACITIES[class]);
     }
 
-    /// Gives the top chunk back, with any items that it has.
+    /// Gives back the top chunk, which is empty.
     ///
     /// # Safety
     /// As for `push`.
     #[inline]
-    pub(super) unsafe fn shrink(&mut self, pool: &mut Pool<T>) {
+    unsafe fn shrink(&mut self, pool: &mut Pool<T>) {
         let Some(mut top) = self.top else { return };
         // SAFETY: the stack's chunks have initialised headers, and nobody else refers to them.
         unsafe {

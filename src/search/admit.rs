@@ -9,10 +9,6 @@ use crate::cost::Cost;
 use crate::domain::Domain;
 use crate::memory::Id;
 use crate::open::Priority;
-use crate::sync::TINY;
-
-/// Below this many successors a table that grows is in the cache, and prefetching only costs.
-pub(super) const PREFETCH_FROM: u64 = if TINY { 8 } else { 1 << 16 };
 
 /// How many candidates ahead to prefetch a slot. The record that it names follows half way.
 const LOOK_AHEAD: usize = 16;
@@ -25,74 +21,98 @@ pub(crate) struct Candidate<S, C> {
     pub(crate) parent: Id,
 }
 
+pub(super) type Candidates<D> = Vec<Candidate<<D as Domain>::State, <D as Domain>::Cost>>;
+
+/// An entry on its way to the queue.
+pub(super) struct Admitted<'t, D: Domain, E> {
+    pub(super) priority: Priority,
+    pub(super) entry: E,
+    /// Its record, if that is on the trail.
+    pub(super) stored: Option<&'t Record<D::State, D::Cost>>,
+}
+
 /// Queues the candidates that are of any use. The compiler knows that references are distinct only
 /// if they are parameters, which is why there are so many.
 #[inline(never)]
-pub(super) fn admit<D: Domain, V: Visited<D, D::State, D::Cost>>(
+pub(super) fn admit<D: Domain, V: Visited<D>>(
     round: &Round<'_, D>,
     domain: &D,
-    rules: &Rules,
     desk: &mut Desk<D::State, D::Cost>,
     lane: &mut Lane<V::Entry>,
     table: &mut V,
-    candidates: &mut Vec<Candidate<D::State, D::Cost>>,
+    candidates: &mut Candidates<D>,
 ) {
     let Some(last) = candidates.last() else { return };
     desk.owned.sample(domain, &last.state, desk.generated);
-    let (trail, is_dense) = (round.trail, V::IS_DENSE);
-    let files =
-        is_dense || !V::Entry::OWNS_STATE || desk.tuning.filters_early || rules.files_always;
-    let prefetches = files && !is_dense && desk.generated >= PREFETCH_FROM;
-    desk.tuning.filed += if files && !is_dense { candidates.len() as u64 } else { 0 };
+    let prefetches = !V::IS_DENSE && desk.tuning.is_large && files::<D, V>(desk, &round.rules);
     if prefetches {
         desk.keys.clear();
         desk.keys.extend(candidates.iter().map(|candidate| table.key(domain, &candidate.state)));
         desk.keys.iter().take(LOOK_AHEAD).for_each(|&key| table.prefetch(key));
     }
-
-    for (index, Candidate { state, g, h, parent }) in candidates.drain(..).enumerate() {
-        let (record, reopened) = (Record { state, g, parent }, desk.pen.reopened);
-        let (mut entry, stored) = match if files { Err(record) } else { V::unfiled(record) } {
-            Ok(entry) => (entry, None),
-            Err(record) => {
-                let key = if prefetches {
-                    if let Some(&key) = desk.keys.get(index + LOOK_AHEAD) {
-                        table.prefetch(key);
-                    }
-                    if let Some(&key) = desk.keys.get(index + LOOK_AHEAD / 2) {
-                        table.prefetch_rival(trail, key);
-                    }
-                    desk.keys[index]
-                } else {
-                    table.key(domain, &record.state)
-                };
-                let Some(filed) = table.file(trail, &mut desk.pen, key, record) else {
-                    desk.tuning.duplicates += u64::from(!is_dense);
-                    continue;
-                };
-                filed
+    for (index, candidate) in candidates.drain(..).enumerate() {
+        let mut key = None;
+        if prefetches {
+            if let Some(&key) = desk.keys.get(index + LOOK_AHEAD) {
+                table.prefetch(key);
             }
-        };
-        desk.owned.count::<D::State>(isize::from(!V::Entry::OWNS_STATE));
-        let state = stored.unwrap_or_else(|| entry.read(trail).0);
-        let Some((h, f)) =
-            desk.faults.rate(round, domain, &mut desk.heuristic_scratch, state, g, h)
-        else {
-            continue;
-        };
-        entry.set_h(h);
-        let priority = match f {
-            Some(f) if desk.scope.is_plain => {
-                desk.tuning.order.priority(desk.tuning.order.coarsen(f.rank()), h)
+            if let Some(&key) = desk.keys.get(index + LOOK_AHEAD / 2) {
+                table.prefetch_rival(round.trail, key, candidate.parent);
             }
-            _ => match other_priority(rules, desk, g, h, desk.pen.reopened > reopened) {
-                Some(priority) => priority,
-                None => continue,
-            },
-        };
-        desk.owned.count::<D::State>(isize::from(V::Entry::OWNS_STATE));
-        lane.queue.push(priority, entry);
+            key = Some(desk.keys[index]);
+        }
+        if let Some(admitted) = admit_one(round, domain, desk, table, candidate, key) {
+            lane.queue.push(admitted.priority, admitted.entry);
+        }
     }
+}
+
+/// Whether successors meet the table now, and not only when they are claimed.
+#[inline(always)]
+fn files<D: Domain, V: Visited<D>>(desk: &Desk<D::State, D::Cost>, rules: &Rules) -> bool {
+    V::IS_DENSE || !V::Entry::OWNS_STATE || desk.tuning.filters_early || rules.files_always
+}
+
+/// Makes an entry of a candidate that is of any use. Its `key` is given if it is known.
+#[inline(always)]
+pub(super) fn admit_one<'a, D: Domain, V: Visited<D>>(
+    round: &Round<'a, D>,
+    domain: &D,
+    desk: &mut Desk<D::State, D::Cost>,
+    table: &mut V,
+    Candidate { state, g, h, parent }: Candidate<D::State, D::Cost>,
+    key: Option<u64>,
+) -> Option<Admitted<'a, D, V::Entry>> {
+    let (record, reopened) = (Record { state, g, parent }, desk.pen.reopened);
+    let files = files::<D, V>(desk, &round.rules);
+    let (mut entry, stored) = match if files { Err(record) } else { V::unfiled(record) } {
+        Ok(entry) => (entry, None),
+        Err(record) => {
+            let key = key.unwrap_or_else(
+                #[inline(always)]
+                || table.key(domain, &record.state),
+            );
+            let filed = table.file(round.trail, &mut desk.pen, key, record);
+            // Only a sparse table has the choice that these counts inform.
+            if V::Entry::OWNS_STATE && !V::IS_DENSE {
+                desk.tuning.filed += 1;
+                desk.tuning.duplicates += u64::from(filed.is_none());
+            }
+            filed?
+        }
+    };
+    desk.owned.count::<D::State>(isize::from(!V::Entry::OWNS_STATE));
+    let state = stored.map_or_else(|| entry.read(round.trail).0, |record| &record.state);
+    let (h, f) = desk.faults.rate(round, domain, &mut desk.heuristic_scratch, state, g, h)?;
+    entry.set_h(h);
+    let priority = match f {
+        Some(f) if desk.scope.is_plain => {
+            desk.tuning.order.priority(desk.tuning.order.coarsen(f.rank()), h)
+        }
+        _ => other_priority(&round.rules, desk, g, h, desk.pen.reopened > reopened)?,
+    };
+    desk.owned.count::<D::State>(isize::from(V::Entry::OWNS_STATE));
+    Some(Admitted { priority, entry, stored })
 }
 
 /// The priority of a state in any search but A* before its first goal, unless it is of no use.

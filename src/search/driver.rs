@@ -139,10 +139,13 @@ impl<'a, D: Domain> Driver<'a, D> {
     /// Starts the search on an engine that is clear.
     pub(crate) fn seed(&mut self, starts: impl IntoIterator<Item = D::State>) {
         let start = |state| Candidate { state, g: D::Cost::ZERO, h: None, parent: Id::NONE };
+        // The best start is claimed whatever the limits, so that some state looks closest.
+        let cap = std::mem::replace(&mut self.rules.cap, u128::MAX);
         self.alone(0, |active| {
             active.worker.desk.candidates.extend(starts.into_iter().map(start));
             active.step(1);
         });
+        self.rules.cap = cap;
     }
 
     /// Takes up a search that stopped, perhaps under a lower cost limit than it has now.

@@ -169,23 +169,22 @@ impl<S, C: Cost> Engine<S, C> {
 
     /// Appends the states and costs from `id` back towards a start, and returns the id that names
     /// no record at which they end.
-    pub(crate) fn trace(&self, mut id: Id, states: &mut Vec<S>, costs: &mut Vec<C>) -> Id
+    pub(crate) fn trace(&self, id: Id, states: &mut Vec<S>, costs: &mut Vec<C>) -> Id
     where
         S: Clone,
     {
-        while let Some(record) = self.trail.get(id) {
+        self.trail.follow(id, |record| {
             states.push(record.state.clone());
             costs.push(record.g);
-            id = record.parent;
-        }
-        id
+            record.parent
+        })
     }
 
     pub(crate) fn path<D: Domain<State = S, Cost = C>>(&self, domain: &D, end: Id) -> Path<S, C>
     where
         S: Clone,
     {
-        let (mut states, mut costs) = (Vec::with_capacity(32), Vec::with_capacity(32));
+        let (mut states, mut costs) = (Vec::with_capacity(64), Vec::with_capacity(64));
         self.trace(end, &mut states, &mut costs);
         super::path::from_trace(domain, states, costs)
     }
@@ -204,7 +203,7 @@ impl<S, C: Cost> Engine<S, C> {
             let Record { state, g, .. } = &trail[id];
             let is_current =
                 with_table!(D, domain, &mut handle, &workers[0].frontier, |table, _| {
-                    Visited::<D, S, C>::is_current(&table, trail, table.key(domain, state), id)
+                    Visited::<D>::is_current(&table, trail, table.key(domain, state), id)
                 });
             is_current.then_some((state, *g))
         })

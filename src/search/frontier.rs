@@ -1,13 +1,13 @@
 //! The open states of one worker.
 
-use super::rules::{Rules, Scope};
+use super::rules::Rules;
 use super::visited::Trail;
 use crate::cost::{Cost, least};
 use crate::memory::Id;
 use crate::open::{Priority, Queue};
 
 /// A state that waits to be expanded.
-pub(crate) trait Entry<S, C> {
+pub(crate) trait Entry<S, C: Cost> {
     /// Whether dropping it drops its state.
     const OWNS_STATE: bool;
 
@@ -17,6 +17,12 @@ pub(crate) trait Entry<S, C> {
     fn h(&self) -> C;
 
     fn set_h(&mut self, h: C);
+
+    /// The least that a path through it can cost.
+    #[inline(always)]
+    fn bound(&self, trail: &Trail<S, C>, rules: &Rules) -> C {
+        rules.bound(self.read(trail).1, self.h())
+    }
 }
 
 /// With a perfect hash an entry carries its state, which joins the trail only if it is expanded.
@@ -98,32 +104,6 @@ impl<E> Lane<E> {
         self.queue.bytes() + size_of::<E>() * self.shelf.capacity()
     }
 
-    /// Shelves the batch's entries that are over the cap, and drops those that cannot beat the
-    /// incumbent. Returns how many states went with them.
-    pub(crate) fn sift<S, C: Cost>(
-        &mut self,
-        trail: &Trail<S, C>,
-        rules: &Rules,
-        scope: Scope,
-    ) -> usize
-    where
-        E: Entry<S, C>,
-    {
-        let rank = |entry: &E| rules.bound(entry.read(trail).1, entry.h()).rank();
-        if self.batch.iter().map(rank).max() <= Some(scope.worst.min(rules.cap)) {
-            return 0;
-        }
-        let mut dropped = 0;
-        for entry in self.batch.extract_if(.., |entry| rank(entry) > scope.worst.min(rules.cap)) {
-            if rank(&entry) <= scope.worst {
-                self.shelf.push(entry);
-            } else {
-                dropped += usize::from(E::OWNS_STATE);
-            }
-        }
-        dropped
-    }
-
     pub(crate) fn unshelve<S, C: Cost>(&mut self, trail: &Trail<S, C>, rules: &Rules)
     where
         E: Entry<S, C>,
@@ -143,7 +123,7 @@ impl<E> Lane<E> {
     where
         E: Entry<S, C>,
     {
-        let bound_of = |entry: &E| Some(rules.bound(entry.read(trail).1, entry.h()));
+        let bound_of = |entry: &E| Some(entry.bound(trail, rules));
         let mut bound = self.shelf.iter().chain(&self.batch).map(bound_of).fold(bound, least);
         for (priority, entries) in self.queue.iter() {
             for entry in entries {

@@ -14,7 +14,8 @@ pub(crate) fn from_trace<D: Domain>(
     states.reverse();
     costs.reverse();
     let mut scratch = Scratch::default();
-    let steps = (1..states.len()).map(|to| {
+    // Each cost gives way to that of the next step.
+    for to in 1..costs.len() {
         let (before, after) = (costs[to - 1], costs[to]);
         let mut finder = StepFinder { target: &states[to], before, after, step: None };
         // A difference of rounded sums is only near the step's own cost, so ask the domain again.
@@ -27,9 +28,9 @@ pub(crate) fn from_trace<D: Domain>(
                 &mut finder,
             );
         }
-        finder.step.unwrap_or_else(|| after.minus(before))
-    });
-    Path { steps: steps.collect(), cost: costs.last().copied().unwrap_or(D::Cost::ZERO), states }
+        costs[to - 1] = finder.step.unwrap_or_else(|| after.minus(before));
+    }
+    Path { cost: costs.pop().unwrap_or(D::Cost::ZERO), steps: costs, states }
 }
 
 struct StepFinder<'a, S, C> {

@@ -97,6 +97,12 @@ impl<D: Domain> Round<'_, D> {
         self.terms.cancel.load(Ordering::Relaxed)
     }
 
+    /// Whether one worker has the whole search to itself.
+    #[inline(always)]
+    pub(crate) fn is_alone(&self) -> bool {
+        self.crew.is_solo() && self.router.is_none()
+    }
+
     pub(crate) fn is_past_deadline(&self) -> bool {
         self.terms.deadline.is_some_and(|deadline| self.terms.clock.now() >= deadline)
     }

@@ -56,6 +56,8 @@ pub(crate) struct Rules {
 pub(crate) struct Scope {
     /// A state whose bound has a greater rank is dropped.
     pub(crate) worst: u128,
+    /// The lesser of that and the cap.
+    pub(crate) last: u128,
     /// Entries of this priority or later stay in the queue.
     pub(crate) horizon: Priority,
     /// Whether an entry before the horizon may yet be over the cap or of no use.
@@ -65,8 +67,19 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub(crate) const ALL: Self =
-        Self { worst: u128::MAX, horizon: Priority::NEVER, is_narrow: false, is_plain: false };
+    pub(crate) const ALL: Self = Self {
+        worst: u128::MAX,
+        last: u128::MAX,
+        horizon: Priority::NEVER,
+        is_narrow: false,
+        is_plain: false,
+    };
+
+    /// Whether a state with this bound is to be expanded.
+    #[inline(always)]
+    pub(crate) fn holds(&self, bound: impl Cost) -> bool {
+        bound.rank() <= self.last
+    }
 }
 
 impl Rules {
@@ -125,6 +138,7 @@ impl Rules {
         sum.abs().to_bits().into()
     }
 
+    #[inline]
     pub(crate) fn scope<C: Cost>(&self, best_here: Option<Score>) -> Scope {
         let mut scope = Scope::ALL;
         let mut stop_at = |rank| scope.horizon = scope.horizon.min(Priority::after_all_below(rank));
@@ -146,7 +160,8 @@ impl Rules {
             }
             scope.worst = useless.saturating_sub(1);
         }
-        scope.is_narrow = scope.worst.min(self.cap) < u128::MAX;
+        scope.last = scope.worst.min(self.cap);
+        scope.is_narrow = scope.last < u128::MAX;
         scope.is_plain = scope.worst == u128::MAX && self.weights.is_none();
         scope
     }

@@ -15,6 +15,12 @@ const FULL_LAYER: u64 = 64;
 /// searched in vain.
 const PARTS: u64 = if TINY { 1 } else { 16 };
 
+/// From this many successors on, a search no longer fits in the second-level cache.
+const LARGE: u64 = if TINY { 8 } else { 1 << 16 };
+
+/// A dense table of this many bytes fits in the third.
+const CACHED_BYTES: usize = if TINY { 256 } else { 16 << 20 };
+
 /// How ranks become priorities.
 #[derive(Clone, Copy)]
 pub(crate) struct Order {
@@ -47,6 +53,11 @@ pub(crate) struct Tuning {
     /// Whether successors should meet the table when they are generated, and not only when they
     /// are popped. That pays when many are duplicates.
     pub(crate) filters_early: bool,
+    /// Whether a table that grows has outgrown the cache.
+    pub(crate) is_large: bool,
+    pub(crate) goes_singly: bool,
+    /// How many expansions were of a successor of the one before.
+    pub(crate) followed: u64,
     /// The number of expansions when the least h so far was reached.
     pub(crate) closer_at: u64,
     /// Since the last review: the successors that were filed and how many of them were duplicates,
@@ -62,7 +73,7 @@ pub(crate) struct Tuning {
     rank: u128,
     layer_start: u64,
     largest_layer: u64,
-    review_at: u64,
+    pub(crate) review_at: u64,
     widen_from: u64,
 }
 
@@ -83,6 +94,9 @@ impl Default for Tuning {
             largest_layer: 0,
             review_at: 2 * PARTS,
             widen_from: 0,
+            is_large: false,
+            goes_singly: true,
+            followed: 0,
         }
     }
 }
@@ -91,7 +105,15 @@ impl Tuning {
     /// The same settings, for a worker that has done nothing yet.
     pub(crate) fn for_newcomer(&self) -> Self {
         let Self { order, filters_early, rank, .. } = *self;
-        Self { order, filters_early, rank, review_at: 256 * PARTS, ..Self::default() }
+        Self {
+            order,
+            filters_early,
+            rank,
+            review_at: 256 * PARTS,
+            is_large: true,
+            goes_singly: false,
+            ..Self::default()
+        }
     }
 
     /// A search that is closing in on a goal takes one state at a time, and so stays on its way.
@@ -100,28 +122,35 @@ impl Tuning {
         ((expanded - self.closer_at) / PARTS + 1).min(LARGEST_BATCH) as usize
     }
 
-    /// Notes the rank of the next batch. `may_widen` says false if the order must stay exact.
+    /// Notes the rank of the next entries.
     #[inline(always)]
-    pub(crate) fn observe(
-        &mut self,
-        rank: u128,
-        expanded: u64,
-        reopened: u64,
-        may_widen: impl FnOnce() -> bool,
-    ) {
+    pub(crate) fn observe(&mut self, rank: u128, expanded: u64) {
         if rank > self.rank {
             self.layers += 1;
             self.least_gap = self.least_gap.min(rank - self.rank);
             self.largest_layer = self.largest_layer.max(expanded - self.layer_start);
             (self.rank, self.layer_start) = (rank, expanded);
         }
-        if expanded >= self.review_at {
-            self.review(expanded, reopened, may_widen());
-        }
     }
 
-    #[cold]
-    fn review(&mut self, expanded: u64, reopened: u64, may_widen: bool) {
+    /// Goes singly unless batches have cache misses to hide. They have none in a small search or a
+    /// chain, or on a map where one expansion often leads to the next.
+    pub(crate) fn choose_gait(
+        &mut self,
+        expanded: u64,
+        generated: u64,
+        queued: usize,
+        dense_bytes: Option<usize>,
+        is_costly: bool,
+    ) {
+        self.is_large |= generated >= LARGE;
+        let stays_near =
+            dense_bytes.is_some_and(|bytes| bytes <= CACHED_BYTES) && self.followed * 6 >= expanded;
+        self.goes_singly = !self.is_large || queued < 4 || stays_near || is_costly;
+    }
+
+    /// `may_widen` is false if the order must stay exact.
+    pub(crate) fn review(&mut self, expanded: u64, reopened: u64, may_widen: bool) {
         let (work, repeats) = (expanded - self.reviewed.0, reopened - self.reviewed.1);
         self.filters_early = if self.filters_early {
             self.duplicates * 5 >= self.filed
@@ -142,8 +171,8 @@ impl Tuning {
             shift = (shift.max(self.least_gap.ilog2()) + 1).min(u128::BITS - 1);
         }
         let largest = self.largest_layer.max(this_layer);
-        let breaks_ties =
-            !may_widen || (shift == 0 && largest > FULL_LAYER && largest * 16 > expanded);
+        let breaks_ties = !may_widen
+            || (shift == 0 && largest > FULL_LAYER && largest * 16 > expanded && !self.goes_singly);
         self.order = Order { mask: u128::MAX << shift, breaks_ties };
 
         (self.filed, self.duplicates, self.stale, self.layers, self.least_gap) =

@@ -37,7 +37,12 @@ impl<S, C> Default for Pen<S, C> {
 }
 
 /// A pinned table. Methods that take a `key` take that of their state.
-pub(crate) trait Visited<D: Domain<State = S, Cost = C>, S, C> {
+pub(crate) trait Visited<
+    D: Domain<State = S, Cost = C>,
+    S = <D as Domain>::State,
+    C: Cost = <D as Domain>::Cost,
+>
+{
     type Entry: Entry<S, C>;
 
     const IS_DENSE: bool = false;
@@ -56,9 +61,9 @@ pub(crate) trait Visited<D: Domain<State = S, Cost = C>, S, C> {
     /// Starts loading what [`file`](Visited::file) will read first.
     fn prefetch(&self, key: u64);
 
-    /// Starts loading what it will read after that.
+    /// Starts loading what it will read after that, or else a record that is cached anyway.
     #[inline(always)]
-    fn prefetch_rival(&self, _: &Trail<S, C>, _key: u64) {}
+    fn prefetch_rival(&self, _: &Trail<S, C>, _key: u64, _cached: Id) {}
 
     /// Starts loading what [`claim`](Visited::claim) will read.
     fn prefetch_entry(&self, domain: &D, trail: &Trail<S, C>, entry: &Self::Entry);
@@ -73,7 +78,7 @@ pub(crate) trait Visited<D: Domain<State = S, Cost = C>, S, C> {
         pen: &mut Pen<S, C>,
         key: u64,
         record: Record<S, C>,
-    ) -> Option<Filed<'t, Self::Entry, S>>;
+    ) -> Option<Filed<'t, Self::Entry, S, C>>;
 
     /// Wins the right to expand an entry, unless its state is known at less cost or has been
     /// expanded at the same.
@@ -95,8 +100,8 @@ pub(crate) trait Visited<D: Domain<State = S, Cost = C>, S, C> {
     fn repin(&mut self) -> usize;
 }
 
-/// A new entry, and its state if that is on the trail.
-pub(crate) type Filed<'t, E, S> = (E, Option<&'t S>);
+/// A new entry, and its record if that is on the trail.
+pub(crate) type Filed<'t, E, S, C> = (E, Option<&'t Record<S, C>>);
 
 /// What a table of marks holds for a state.
 #[derive(Clone, Copy)]
@@ -194,7 +199,7 @@ impl<T: Minima, D: Domain<State = S, Cost = C>, S, C: Cost> Visited<D, S, C> for
         pen: &mut Pen<S, C>,
         key: u64,
         record: Record<S, C>,
-    ) -> Option<Filed<'t, Loose<S, C>, S>> {
+    ) -> Option<Filed<'t, Loose<S, C>, S, C>> {
         let Record { state, g, parent } = record;
         self.lower(pen, key, g, true).then_some((Loose { state, g, h: C::ZERO, parent }, None))
     }
@@ -249,7 +254,7 @@ impl Links<'_> {
             key,
             id,
             #[inline(always)]
-            |rival| match &trail[rival] {
+            move |rival| match &trail[rival] {
                 rival if rival.state != record.state => Verdict::OtherKey,
                 rival if beats(record.g, rival.g) => Verdict::Replace,
                 _ => Verdict::Keep,
@@ -274,10 +279,8 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
     }
 
     #[inline(always)]
-    fn prefetch_rival(&self, trail: &Trail<S, C>, key: u64) {
-        if let Some(rival) = self.index.get(key, |_| true) {
-            trail.prefetch(rival);
-        }
+    fn prefetch_rival(&self, trail: &Trail<S, C>, key: u64, cached: Id) {
+        trail.prefetch(self.index.glance(key, cached));
     }
 
     #[inline(always)]
@@ -297,7 +300,7 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
         pen: &mut Pen<S, C>,
         key: u64,
         record: Record<S, C>,
-    ) -> Option<Filed<'t, Stored<C>, S>> {
+    ) -> Option<Filed<'t, Stored<C>, S, C>> {
         let (id, record) = trail.push_if(
             &mut pen.cursor,
             record,
@@ -311,7 +314,7 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
                 }
             },
         )?;
-        Some((Stored { id, h: C::ZERO }, Some(&record.state)))
+        Some((Stored { id, h: C::ZERO }, Some(record)))
     }
 
     #[inline(always)]

@@ -155,14 +155,46 @@ impl<S, C: Cost> Desk<S, C> {
         (self.incumbent, self.scope) = (incumbent, scope);
         self.unfinished
             .take_if(|claimed| rules.bound(trail[claimed.id].g, claimed.h).rank() > scope.worst);
-        if scope.is_narrow {
-            self.owned.count::<S>(-lane.sift(trail, rules, scope).cast_signed());
-        }
+        self.sift(lane, trail, rules);
         if self.priority >= scope.horizon {
             lane.batch.drain(..).for_each(|entry| lane.queue.push(self.priority, entry));
         }
         if let Some(dive) = self.dive.as_mut().filter(|_| lane.batch.is_empty()) {
             dive.abandon();
+        }
+    }
+
+    /// Sets aside the entries of the batch that are out of scope.
+    #[inline]
+    pub(crate) fn sift<E: Entry<S, C>>(
+        &mut self,
+        lane: &mut Lane<E>,
+        trail: &Trail<S, C>,
+        rules: &Rules,
+    ) {
+        if self.scope.is_narrow {
+            for index in (0..lane.batch.len()).rev() {
+                if !self.scope.holds(lane.batch[index].bound(trail, rules)) {
+                    let entry = lane.batch.remove(index);
+                    self.set_aside(lane, entry, trail, rules);
+                }
+            }
+        }
+    }
+
+    /// Shelves an entry that is only over the cap, and drops one that cannot beat the incumbent.
+    #[cold]
+    pub(crate) fn set_aside<E: Entry<S, C>>(
+        &mut self,
+        lane: &mut Lane<E>,
+        entry: E,
+        trail: &Trail<S, C>,
+        rules: &Rules,
+    ) {
+        if entry.bound(trail, rules).rank() <= self.scope.worst {
+            lane.shelf.push(entry);
+        } else {
+            self.owned.count::<S>(-isize::from(E::OWNS_STATE));
         }
     }
 

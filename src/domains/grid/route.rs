@@ -129,9 +129,13 @@ impl Domain for Route<'_> {
     ) {
         let cell = *node.state;
         if let Some(jumps) = self.jumps {
-            return jumps.for_each_jump_point(self, cell, node.parent.copied(), |point, length| {
-                next.push(point, length)
-            });
+            return jumps.for_each_jump_point(
+                self,
+                cell,
+                node.parent.copied(),
+                #[inline(always)]
+                |point, length| next.push(point, length),
+            );
         }
         let mut exits = self.grid.exits[cell as usize];
         if let Some(&parent) = node.parent.filter(|_| self.is_uniform && self.grid.width > 2) {
