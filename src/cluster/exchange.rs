@@ -25,8 +25,11 @@ use crate::search::expand::SUCCESSORS_PER_LOOK;
 use crate::search::round::Incumbent;
 use crate::search::rules::Score;
 
-/// How long a round lasts on one thread, and on several, which take longer to start and stop.
-const ROUND: [Duration; 2] = [Duration::from_micros(150), Duration::from_millis(2)];
+/// A round on one thread lasts this part of the time so far. On several, which take longer to start
+/// and stop, it is always the longest.
+const ROUNDS: u32 = 128;
+const SHORTEST_ROUND: Duration = Duration::from_micros(150);
+const LONGEST_ROUND: Duration = Duration::from_millis(2);
 
 /// A rank expands nothing while more than this many messages for each rank are not yet received.
 const UNRECEIVED_PER_RANK: usize = 8;
@@ -100,10 +103,11 @@ impl<'t> Exchange<'t> {
             let is_held_back =
                 self.transport.unfinished() > UNRECEIVED_PER_RANK * self.transport.ranks;
             if let Some(lineup) = lineup.filter(|_| !is_held_back) {
-                driver.pause_by(
-                    driver.terms.clock.now()
-                        + ROUND[usize::from(matches!(lineup, Lineup::Together))],
-                );
+                let now = driver.terms.clock.now();
+                driver.pause_by(now + match lineup {
+                    Lineup::Alone(_) => (now / ROUNDS).clamp(SHORTEST_ROUND, LONGEST_ROUND),
+                    Lineup::Together => LONGEST_ROUND,
+                });
                 driver.run_round(lineup);
                 self.send(driver);
                 looks = 0;

@@ -1,5 +1,7 @@
 //! Which rank owns a state, and how the ranks know that they agree.
 
+use borsh::BorshSerialize;
+
 use super::transport::encode;
 use crate::Portable;
 use crate::check::some_successors;
@@ -39,12 +41,11 @@ impl Owners {
 
     #[inline(always)]
     pub(super) fn owner<D: Domain<State: Portable>>(&self, domain: &D, state: &D::State) -> usize {
-        let mut hash = 0;
-        match self.keys.len().checked_sub(1) {
-            Some(mask) => {
-                domain.for_each_abstract_feature(state, |feature| hash ^= self.keys[feature & mask])
-            }
-            None => hash = hash_bytes(&encode(state)),
+        let (keys, mut hash) = (&self.keys[..], 0);
+        if keys.is_empty() {
+            hash = hash_state(state);
+        } else {
+            domain.for_each_abstract_feature(state, |feature| hash ^= keys[feature & (keys.len() - 1)]);
         }
         ((u128::from(mix(hash)) * self.ranks as u128) >> 64) as usize
     }
@@ -62,18 +63,12 @@ impl Owners {
         if outbox.is_empty() {
             outbox.extend((0..self.ranks).map(|rank| (rank, Vec::new())));
         }
-        candidates.retain(|Candidate { state, g, h, parent }| {
+        candidates.retain(#[inline(always)] |candidate| {
             // An h that is an error is reported here, and NaN could not be encoded.
-            let is_valid = h.is_none_or(|h| h >= D::Cost::ZERO);
-            let owner = if is_valid { self.owner(domain, state) } else { self.rank };
+            let is_valid = candidate.h.is_none_or(|h| h >= D::Cost::ZERO);
+            let owner = if is_valid { self.owner(domain, &candidate.state) } else { self.rank };
             if owner != self.rank {
-                let message = &mut outbox[owner].1;
-                borsh::to_writer(&mut *message, &(state, g, h, parent.bits()))
-                    .expect("a state can be encoded");
-                if message.len() >= MESSAGE_BYTES {
-                    let full = std::mem::take(message);
-                    outbox.push((owner, full));
-                }
+                post(candidate, owner, outbox);
             }
             owner == self.rank
         });
@@ -111,6 +106,22 @@ impl Owners {
         }
         Ok(digest)
     }
+}
+
+#[inline(never)]
+fn post<S: Portable, C: Portable>(candidate: &Candidate<S, C>, owner: usize, outbox: &mut Outbox) {
+    let Candidate { state, g, h, parent } = candidate;
+    let message = &mut outbox[owner].1;
+    (state, g, h, parent.bits()).serialize(message).expect("a state can be encoded");
+    if message.len() >= MESSAGE_BYTES {
+        let full = std::mem::take(message);
+        outbox.push((owner, full));
+    }
+}
+
+#[inline(never)]
+fn hash_state(state: &impl Portable) -> u64 {
+    hash_bytes(&encode(state))
 }
 
 /// The same on every machine.
