@@ -16,7 +16,7 @@ const FULL_LAYER: u64 = 64;
 const PARTS: u64 = if TINY { 1 } else { 16 };
 
 /// From this many successors on, a search no longer fits in the second-level cache.
-const LARGE: u64 = if TINY { 8 } else { 1 << 16 };
+const LARGE: u64 = if TINY { 16 } else { 1 << 16 };
 
 /// A dense table of this many bytes fits in the third.
 const CACHED_BYTES: usize = if TINY { 256 } else { 16 << 20 };
@@ -144,9 +144,12 @@ impl Tuning {
         is_costly: bool,
     ) {
         self.is_large |= generated >= LARGE;
-        let stays_near =
-            dense_bytes.is_some_and(|bytes| bytes <= CACHED_BYTES) && self.followed * 6 >= expanded;
-        self.goes_singly = !self.is_large || queued < 4 || stays_near || is_costly;
+        let is_cached = match dense_bytes {
+            // Its words lie far apart, as does what the domain knows of them.
+            Some(bytes) => generated < LARGE / 16 || (bytes <= CACHED_BYTES && self.followed * 5 >= expanded),
+            None => !self.is_large,
+        };
+        self.goes_singly = is_cached || queued < 4 || is_costly;
     }
 
     /// `may_widen` is false if the order must stay exact.
