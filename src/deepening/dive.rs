@@ -16,6 +16,10 @@ use crate::search::worker::Claimed;
 /// costs as much as several expansions.
 const PRUNING_DEPTH: u32 = 2;
 
+/// Below the roots it is asked until this many misses are left unpaid, and a hit pays for so many.
+const PRUNING_CREDIT: u64 = 4096;
+const MISSES_PER_HIT: u64 = 8;
+
 /// How many roots a worker may expand for the sake of idle ones, which bounds the memory it takes.
 const MOST_SPLITS: u32 = 1 << 14;
 
@@ -77,6 +81,7 @@ pub(crate) struct Dive<S, C> {
     /// Whether other workers are idle, and this one has nothing else for them.
     pub(crate) is_wanted_by_others: bool,
     splits: u32,
+    pruning_credit: u64,
 }
 
 impl<S, C: Cost> Dive<S, C> {
@@ -89,6 +94,7 @@ impl<S, C: Cost> Dive<S, C> {
             beyond: Beyond::NOTHING,
             is_wanted_by_others: false,
             splits: 0,
+            pruning_credit: PRUNING_CREDIT,
         }
     }
 
@@ -269,8 +275,13 @@ impl<D: Domain, V: Visited<D>> Step<'_, '_, D, V> {
                 continue;
             }
             let key = self.table.key(domain, &state);
-            if depth <= PRUNING_DEPTH && self.table.is_closed(trail, key, &state, g) {
-                continue;
+            if depth <= PRUNING_DEPTH && (depth == 0 || dive.pruning_credit > 0) {
+                let is_below_root = u64::from(depth > 0);
+                if self.table.is_closed(trail, key, &state, g) {
+                    dive.pruning_credit += is_below_root * MISSES_PER_HIT;
+                    continue;
+                }
+                dive.pruning_credit -= is_below_root;
             }
             dive.path.truncate(depth as usize);
             if !dive.path.push(key, state, g) {
