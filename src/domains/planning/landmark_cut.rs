@@ -42,33 +42,51 @@ impl Relaxation {
     }
 
     fn find_cut(&self, work: &mut Exploration) {
-        let Exploration { actions, stack: marked, sides, cut, .. } = work;
+        let mut cut = std::mem::take(&mut work.cut);
         cut.clear();
-        marked.push(self.goal);
-        sides[self.goal as usize] = Side::Zone;
+        work.stack.push(self.goal);
+        work.sides[self.goal as usize] = Side::Zone;
         let mut visited = 0;
-        while let Some(&fact) = marked.get(visited) {
+        while let Some(&fact) = work.stack.get(visited) {
             visited += 1;
             for &index in self.achievers.of(fact) {
-                let action = actions[index as usize];
-                if sides.get(action.supporter as usize) != Some(&Side::Unknown) {
+                let action = work.actions[index as usize];
+                if work.sides.get(action.supporter as usize) != Some(&Side::Unknown) {
                     continue;
                 }
-                if action.cost == 0 {
-                    sides[action.supporter as usize] = Side::Zone;
-                    marked.push(action.supporter);
-                } else {
+                if action.cost > 0 {
                     cut.push(index);
+                    continue;
+                }
+                let supporter = self.least_spreading_supporter(index, work);
+                work.actions[index as usize].supporter = supporter;
+                if std::mem::replace(&mut work.sides[supporter as usize], Side::Zone) != Side::Zone {
+                    work.stack.push(supporter);
                 }
             }
         }
 
-        let mut cut = std::mem::take(cut);
         cut.sort_unstable();
         cut.dedup();
         cut.retain(|&index| self.is_before_zone(work.actions[index as usize].supporter, work));
         work.cut = cut;
         work.stack.drain(..).for_each(|fact| work.sides[fact as usize] = Side::Unknown);
+    }
+
+    /// Any of an action's dearest preconditions may support it. A small zone makes for small cuts
+    /// and a greater h, so this prefers one that is in the zone, and then one that no free action
+    /// achieves (Lauer and Fickert, 2020).
+    fn least_spreading_supporter(&self, index: u32, work: &Exploration) -> u32 {
+        let supporter = work.actions[index as usize].supporter;
+        let mut others = self.preconditions.of(index).iter().copied().filter(|&fact| {
+            fact != supporter && work.costs[fact as usize] == work.costs[supporter as usize]
+        });
+        let spreads = |fact| {
+            self.achievers.of(fact).iter().any(|&action| work.actions[action as usize].cost == 0)
+        };
+        let in_zone = others.clone().find(|&fact| work.sides[fact as usize] == Side::Zone);
+        let at_border = || others.find(|&fact| !spreads(fact)).filter(|_| spreads(supporter));
+        in_zone.or_else(at_border).unwrap_or(supporter)
     }
 
     #[inline(always)]
