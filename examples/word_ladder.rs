@@ -10,9 +10,10 @@ const A_FEW_WORDS: &str =
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
-    let (from, to) =
-        (arguments.next().unwrap_or("cold".into()), arguments.next().unwrap_or("warm".into()));
-    let dictionary = arguments.next().map_or(Ok(A_FEW_WORDS.into()), std::fs::read_to_string)?;
+    let [from, to] =
+        ["cold", "warm"].map(|word| arguments.next().unwrap_or(word.into()).to_lowercase());
+    let read = |file| std::fs::read_to_string(&file).map_err(|error| format!("{file}: {error}"));
+    let dictionary = arguments.next().map_or(Ok(A_FEW_WORDS.into()), read)?.to_lowercase();
 
     // Words that differ in one letter share what stands before and after it.
     fn gaps(word: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -20,7 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             .map(|(index, letter)| (&word[..index], &word[index + letter.len_utf8()..]))
     }
     let mut fitting: HashMap<_, Vec<&str>> = HashMap::new();
-    for word in dictionary.split_whitespace() {
+    for word in dictionary.split(|letter: char| !letter.is_alphabetic()) {
         gaps(word).for_each(|gap| fitting.entry(gap).or_default().push(word));
     }
 

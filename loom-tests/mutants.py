@@ -55,13 +55,10 @@ RECHECKS = [
 
 # Mutants that no model catches, and why.
 NEW_MEMORY = "it orders the allocator's work on a new rung before its use, which loom does not model"
-UNPROVED = "needed by the argument, but the collector's fences hide its loss within these bounds"
 SURVIVORS = {
     "closed/directory.rs: is_still_live, SeqCst": "loom has no SeqCst loads, so a fence stands in for this one",
     "closed/directory.rs: a failed seal goes on": "the check only spares a copy that could not be installed",
     "closed/directory.rs: a thread that loses the seal does not help": "it helps on its next try",
-    "closed/directory.rs: split, AcqRel": UNPROVED,
-    "closed/directory.rs: copy, Acquire": UNPROVED,
     "memory/ladder.rs: claim, Acquire": NEW_MEMORY,
     "memory/ladder.rs: claim, Release": NEW_MEMORY,
     "memory/ladder.rs: claim, Acquire 2": NEW_MEMORY,

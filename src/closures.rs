@@ -111,7 +111,8 @@ where
 /// Searches from closures, with all the options of a search of a [`Domain`].
 ///
 /// Those that end in `_mut` take `FnMut` closures, and are run with
-/// [`run_local`](Search::run_local).
+/// [`run_local`](Search::run_local): with `run`, the compiler says that a `RefCell` cannot be
+/// shared between threads.
 impl<'a> Search<'a, FromClosures> {
     /// The search that [`astar`] runs.
     pub fn astar<S: Clone + Eq + Hash, C: Cost, I: IntoIterator<Item = (S, C)>>(
@@ -151,7 +152,16 @@ impl<'a> Search<'a, FromClosures> {
     }
 
     /// Like [`Search::astar`], with closures that can fail. The first error ends the search, and
-    /// [`Error::downcast`] gives it back.
+    /// [`Error::downcast`] gives it back. All three return a `Result` with the same error type,
+    /// which is `Send + Sync`.
+    ///
+    /// ```
+    /// use std::num::TryFromIntError;
+    ///
+    /// let double = |&n: &u8| u8::try_from(2 * u32::from(n)).map(|next| [(next, 1)]);
+    /// let outcome = manystar::Search::try_astar(1, double, |_| Ok(0), |&n| Ok(n == 3)).run();
+    /// assert!(outcome.unwrap_err().downcast::<TryFromIntError>().is_ok());
+    /// ```
     pub fn try_astar<
         S: Clone + Eq + Hash,
         C: Cost,

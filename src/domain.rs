@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::hash::Hash;
+use std::sync::Arc;
 
 use crate::closed::HashRange;
 use crate::cost::Cost;
@@ -57,6 +58,9 @@ pub trait Domain {
     fn heuristic(&self, state: &Self::State) -> Self::Cost;
 
     /// Hands `next` every state that is one step from `node.state`.
+    ///
+    /// `next` may call the heuristic and the hashes before it returns, so hold no lock or `RefCell`
+    /// borrow that they need.
     fn for_each_successor(
         &self,
         node: Node<'_, Self::State, Self::Cost>,
@@ -122,6 +126,9 @@ pub trait Domain {
 
     /// A number that no other reachable state has. It need not be well mixed. The closed table
     /// then stores and compares no states. Only called if there is a range.
+    ///
+    /// # Panics
+    /// If there is a range and this is not implemented.
     #[inline]
     fn perfect_hash(&self, state: &Self::State) -> u64 {
         let _ = state;
@@ -246,6 +253,15 @@ macro_rules! forward_domain {
 pub(crate) use forward_domain;
 
 impl<D: Domain> Domain for &D {
+    type State = D::State;
+    type Cost = D::Cost;
+
+    const MAY_HAVE_PERFECT_HASH: bool = D::MAY_HAVE_PERFECT_HASH;
+
+    forward_domain!(|this| **this);
+}
+
+impl<D: Domain> Domain for Arc<D> {
     type State = D::State;
     type Cost = D::Cost;
 

@@ -39,7 +39,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// The error that your code raised, as its own type.
+    /// The error that your code raised, as its own type. One that you wrapped, as `anyhow` does, has
+    /// lost that type: match on [`Error::User`] instead.
     ///
     /// # Errors
     /// Gives `self` back if it is anything else.

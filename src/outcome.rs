@@ -1,5 +1,6 @@
 //! What a search found, and what it proved.
 
+use std::fmt::{self, Display};
 use std::time::Duration;
 
 use crate::cost::Cost;
@@ -48,6 +49,17 @@ pub enum Status {
     Stopped,
 }
 
+impl Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Status::Optimal => "optimal",
+            Status::Solved => "solved",
+            Status::Unsolvable => "unsolvable",
+            Status::Stopped => "stopped",
+        })
+    }
+}
+
 /// What can end a search early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "mpi", derive(borsh::BorshSerialize, borsh::BorshDeserialize))]
@@ -64,8 +76,20 @@ pub enum Limit {
     Cancel,
 }
 
+impl Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Limit::Time => "time",
+            Limit::Memory => "memory",
+            Limit::Expansions => "expansions",
+            Limit::Cost => "cost",
+            Limit::Cancel => "cancel",
+        })
+    }
+}
+
 /// A path from a start.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Path<S, C> {
     /// The states, from the start to the end.

@@ -20,14 +20,21 @@ fn model(preemptions: usize, check: impl Fn() + Send + Sync + 'static) {
     builder.check(check);
 }
 
-/// Runs `theirs` on a new thread and `ours` on this one. The `Arc` is not loom's, so that it
-/// orders nothing.
+/// The `Arc` is not loom's, so that it orders nothing.
+fn spawn<T: Send + Sync + 'static, R: Send + 'static>(
+    shared: &Arc<T>,
+    work: impl FnOnce(&T) -> R + Send + 'static,
+) -> loom::thread::JoinHandle<R> {
+    let shared = shared.clone();
+    loom::thread::spawn(move || work(&shared))
+}
+
+/// Runs `theirs` on a new thread and `ours` on this one.
 fn race<T: Send + Sync + 'static, A, B: Send + 'static>(
     shared: &Arc<T>,
     ours: impl FnOnce(&T) -> A,
     theirs: impl FnOnce(&T) -> B + Send + 'static,
 ) -> (A, B) {
-    let other = shared.clone();
-    let thread = loom::thread::spawn(move || theirs(&other));
+    let thread = spawn(shared, theirs);
     (ours(shared), thread.join().unwrap())
 }

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use manystar::closed::{HashRange, HashedTable, Lowered, PerfectTable};
+use loom::sync::atomic::{AtomicBool, Ordering};
+use manystar::closed::{
+    HashRange, HashedHandle, HashedTable, Lowered, PerfectHandle, PerfectTable,
+};
 
-use crate::{model, race};
+use crate::{model, race, spawn};
 
 const SPARSE: HashRange = HashRange::Sparse { bits: 8 };
 
@@ -141,6 +144,22 @@ fn a_level_is_skipped_only_when_all_below_it_is_seen() {
     });
 }
 
+/// The same for a third thread, which learns of one half's split only through the other's.
+#[test]
+fn a_bystander_that_skips_a_level_sees_all_below_it() {
+    model(2, || {
+        let table = table(SPARSE, [0, 1, 6, 3]);
+        let read = |handle: &mut PerfectHandle<'_>| {
+            let splitters = [8, 5].map(|key| spawn(&table, lower(key, 9)));
+            assert_eq!(handle.pin().get(0), Some(9));
+            splitters
+        };
+        for splitter in with(|| table.handle(), read) {
+            assert!(splitter.join().unwrap().won());
+        }
+    });
+}
+
 /// The grower goes on until what it retired is used again.
 #[test]
 fn a_segment_is_not_reused_under_a_reader() {
@@ -204,15 +223,28 @@ fn a_hashed_record_is_published_to_a_reader() {
     }
 }
 
-/// The reader may find the record through the copy that a third thread made.
+/// The reader may find the record through the copy that a third thread made. It is pinned from the
+/// start, since the collector's fence would show it the record anyway.
 #[test]
 fn a_hashed_record_is_published_through_growth() {
     model(1, || {
-        let table = Arc::new(HashedTable::new());
+        let (table, has_grown) = (Arc::new(HashedTable::new()), Arc::new(AtomicBool::new(false)));
         (0..2).for_each(|key| assert!(offer(key, 9)(&table)));
-        let other = table.clone();
-        let grower = loom::thread::spawn(move || offer(2, 9)(&other));
-        let (_, seen) = race(&table, offer(0, 3), read(0));
-        assert!(grower.join().unwrap() && matches!(seen, Some(3 | 9)));
+        let read = |handle: &mut HashedHandle<'_, u8, u8>| {
+            let pin = handle.pin();
+            let writer = spawn(&table, offer(0, 3));
+            let flag = has_grown.clone();
+            let grower = spawn(&table, move |table| {
+                assert!(offer(2, 9)(table));
+                flag.store(true, Ordering::Relaxed);
+            });
+            while !has_grown.load(Ordering::Relaxed) {
+                loom::thread::yield_now();
+            }
+            assert!(matches!(pin.get(&0), Some(3 | 9)));
+            assert!(writer.join().unwrap());
+            grower.join().unwrap();
+        };
+        with(|| table.handle(), read);
     });
 }

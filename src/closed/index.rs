@@ -68,7 +68,7 @@ impl IndexPin<'_> {
         self.0.prefetch(fingerprint(hash));
     }
 
-    /// A record that is likely to have the key, or else `fallback`.
+    /// A record to prefetch, not to read: one that is likely to have the key, or else `fallback`.
     #[inline(always)]
     pub(crate) fn glance(&self, hash: u64, fallback: Id) -> Id {
         unpack(self.0.glance(SHAPE, fingerprint(hash), fallback.bits().into()))

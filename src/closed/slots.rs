@@ -132,7 +132,7 @@ impl Pin<'_> {
     }
 
     /// The payload under `hash` if it lies at or next to its home, and otherwise `fallback`. This
-    /// takes no branch that could be mispredicted.
+    /// takes no branch that could be mispredicted, and orders nothing.
     #[inline(always)]
     pub(super) fn glance(&self, shape: Shape, hash: u64, fallback: u64) -> u64 {
         let place = self.directory.find(self.floor, hash);
@@ -142,7 +142,7 @@ impl Pin<'_> {
         // SAFETY: found under this pin.
         let slots = unsafe { place.segment.slots() };
         [0, 1].into_iter().fold(fallback, |found, step| {
-            let word = slots[(place.home() + step) & (slots.len() - 1)].load(Ordering::Acquire);
+            let word = slots[(place.home() + step) & (slots.len() - 1)].load(Ordering::Relaxed);
             let payload = word ^ hash << shape.root_depth;
             std::hint::select_unpredictable(
                 payload.wrapping_sub(1) < !shape.key_mask,
@@ -221,8 +221,8 @@ impl Pin<'_> {
             match attempt {
                 Attempt::Settled(_) => return first,
                 Attempt::Unsettled(_) => {}
-                // SAFETY: found under this pin.
                 Attempt::NoRoom => {
+                    // SAFETY: found under this pin.
                     self.floor = unsafe { self.directory.make_room(place, self.guard.as_ref()) }
                 }
             }

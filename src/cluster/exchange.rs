@@ -104,10 +104,12 @@ impl<'t> Exchange<'t> {
                 self.transport.unfinished() > UNRECEIVED_PER_RANK * self.transport.ranks;
             if let Some(lineup) = lineup.filter(|_| !is_held_back) {
                 let now = driver.terms.clock.now();
-                driver.pause_by(now + match lineup {
-                    Lineup::Alone(_) => (now / ROUNDS).clamp(SHORTEST_ROUND, LONGEST_ROUND),
-                    Lineup::Together => LONGEST_ROUND,
-                });
+                driver.pause_by(
+                    now + match lineup {
+                        Lineup::Alone(_) => (now / ROUNDS).clamp(SHORTEST_ROUND, LONGEST_ROUND),
+                        Lineup::Together => LONGEST_ROUND,
+                    },
+                );
                 driver.run_round(lineup);
                 self.send(driver);
                 looks = 0;

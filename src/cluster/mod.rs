@@ -1,4 +1,4 @@
-//! One search across the processes of an MPI job. All but [`termination`] needs the feature `mpi`.
+//! One search across the processes of an MPI job. It needs the feature `mpi`.
 //!
 //! This is hash-distributed A* (Kishimoto, Fukunaga and Botea, 2009). Each state has one owner,
 //! which follows from its features. Every process, or *rank*, runs the usual workers on the states
@@ -12,6 +12,8 @@ mod job;
 mod owners;
 #[cfg(feature = "mpi")]
 mod result;
+// Public only so that tests can drive it without MPI.
+#[doc(hidden)]
 pub mod termination;
 #[cfg(feature = "mpi")]
 mod transport;

@@ -45,7 +45,9 @@ impl Owners {
         if keys.is_empty() {
             hash = hash_state(state);
         } else {
-            domain.for_each_abstract_feature(state, |feature| hash ^= keys[feature & (keys.len() - 1)]);
+            domain.for_each_abstract_feature(state, |feature| {
+                hash ^= keys[feature & (keys.len() - 1)]
+            });
         }
         ((u128::from(mix(hash)) * self.ranks as u128) >> 64) as usize
     }
@@ -63,15 +65,18 @@ impl Owners {
         if outbox.is_empty() {
             outbox.extend((0..self.ranks).map(|rank| (rank, Vec::new())));
         }
-        candidates.retain(#[inline(always)] |candidate| {
-            // An h that is an error is reported here, and NaN could not be encoded.
-            let is_valid = candidate.h.is_none_or(|h| h >= D::Cost::ZERO);
-            let owner = if is_valid { self.owner(domain, &candidate.state) } else { self.rank };
-            if owner != self.rank {
-                post(candidate, owner, outbox);
-            }
-            owner == self.rank
-        });
+        candidates.retain(
+            #[inline(always)]
+            |candidate| {
+                // An h that is an error is reported here, and NaN could not be encoded.
+                let is_valid = candidate.h.is_none_or(|h| h >= D::Cost::ZERO);
+                let owner = if is_valid { self.owner(domain, &candidate.state) } else { self.rank };
+                if owner != self.rank {
+                    post(candidate, owner, outbox);
+                }
+                owner == self.rank
+            },
+        );
     }
 
     /// A hash of the starts, and of all that the domain says along a walk from the first. The order

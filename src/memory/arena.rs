@@ -40,6 +40,11 @@ impl Id {
         self.0.get()
     }
 
+    #[inline(always)]
+    fn slot(self) -> usize {
+        (self.bits() % PAGE_LEN) as usize
+    }
+
     /// The inverse of [`Id::bits`], for ids that were kept in an atomic word.
     #[inline(always)]
     pub(crate) fn from_bits(bits: u32) -> Option<Self> {
@@ -166,18 +171,20 @@ impl<T> Arena<T> {
         id
     }
 
+    /// Starts loading a record. This reads nothing of it, so the id may have come by any way.
     #[inline(always)]
     pub(crate) fn prefetch(&self, id: Id) {
-        if let Some((record, _)) = self.find(id) {
-            prefetch(record);
+        if let Some(page) = self.page(id) {
+            prefetch(page.cast::<Published<T>>().wrapping_add(id.slot()));
         }
     }
 
     #[inline(always)]
     pub(crate) fn prefetch_with_flag(&self, id: Id) {
-        if let Some((record, flag)) = self.find(id) {
-            prefetch(record);
-            prefetch(flag);
+        self.prefetch(id);
+        if let Some(page) = self.page(id) {
+            let flags = page.wrapping_byte_add(mem::offset_of!(Page<T>, is_retired));
+            prefetch(flags.cast::<AtomicBool>().wrapping_add(id.slot()));
         }
     }
 
@@ -200,14 +207,14 @@ impl<T> Arena<T> {
     /// The record and its flag, or `None` for a tag.
     #[inline(always)]
     fn find(&self, id: Id) -> Option<(&Published<T>, &AtomicBool)> {
-        let (page, slot) = (self.page(id)?, (id.bits() % PAGE_LEN) as usize);
+        let (page, slot) = (self.page(id)?, id.slot());
         // SAFETY: by the rules above the record was written before, and it never changes.
         Some(unsafe { ((*page).records[slot].assume_init_ref(), &(*page).is_retired[slot]) })
     }
 
     #[inline(always)]
     fn page(&self, id: Id) -> Option<*const Page<T>> {
-        // SAFETY: by the rules above the page was claimed before.
+        // SAFETY: by the rules above this arena claimed the page.
         (id.bits() < Id::FIRST_TAG)
             .then(|| unsafe { self.pages.place(id.bits() / PAGE_LEN) }.as_ptr().cast_const())
     }

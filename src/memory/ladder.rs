@@ -60,11 +60,13 @@ impl<T> Ladder<T> {
         (index, unsafe { self.place(index) })
     }
 
+    /// The address of a place, which is valid if its `claim` happened before.
+    ///
     /// # Safety
-    /// The `claim` that returned `index` happened before.
+    /// A `claim` on this ladder returned `index`.
     #[inline(always)]
     pub(crate) unsafe fn place(&self, index: u32) -> NonNull<T> {
-        // SAFETY: `claim` checked that the rung exists, and allocated it.
+        // SAFETY: `claim` checked that there is such a rung. The address is in it, or else odd.
         unsafe {
             let origin = self.origins.get_unchecked(Self::rung(index)).load(Ordering::Relaxed);
             NonNull::new_unchecked(origin.cast::<T>().wrapping_add(index as usize))

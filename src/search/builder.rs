@@ -23,12 +23,12 @@ pub(crate) type Answer<D> = Result<Outcome<<D as Domain>::State, <D as Domain>::
 /// [`Limit::Memory`](crate::Limit::Memory) before the machine or its container runs out.
 ///
 /// ```
-/// use manystar::{Search, Status};
+/// use manystar::{Limit, Search};
 ///
 /// let mut search = Search::bfs(1_u64, |&n| [n + 1, n * 2], |&n| n == 1_000).expansion_limit(50);
 /// let outcome = loop {
 ///     let outcome = search.run()?; // One slice, as in one frame of a game.
-///     if outcome.status != Status::Stopped {
+///     if outcome.stopped_by != Some(Limit::Expansions) {
 ///         break outcome;
 ///     }
 /// };
@@ -49,7 +49,7 @@ pub struct Search<'a, D: Domain> {
 }
 
 impl<'a, D: Domain> Search<'a, D> {
-    /// A search of `domain`, which may be a reference.
+    /// A search of `domain`, which may be a reference or an `Arc`.
     pub fn new(domain: D) -> Self {
         Self {
             pool: Pool::default(),
@@ -68,7 +68,8 @@ impl<'a, D: Domain> Search<'a, D> {
         self
     }
 
-    /// Starts from these states instead of the domain's own. A search that has been run starts over.
+    /// Starts from these states instead of the domain's own. They must be states of the domain,
+    /// which may otherwise panic. A search that has been run starts over.
     pub fn starts(mut self, starts: impl IntoIterator<Item = D::State>) -> Self {
         (self.starts, self.is_resumable) = (Some(starts.into_iter().collect()), false);
         self
@@ -96,17 +97,27 @@ impl<'a, D: Domain> Search<'a, D> {
 
     /// Stops each run after this long.
     pub fn time_limit(mut self, limit: Duration) -> Self {
-        self.options.time_limit = Some(limit);
+        self.set_time_limit(limit);
         self
+    }
+
+    /// Like [`time_limit`](Search::time_limit), for a search that is kept in a field.
+    pub fn set_time_limit(&mut self, limit: Duration) {
+        self.options.time_limit = Some(limit);
     }
 
     /// Stops each run after this many expansions.
     pub fn expansion_limit(mut self, limit: u64) -> Self {
-        self.options.expansion_limit = Some(limit);
+        self.set_expansion_limit(limit);
         self
     }
 
-    /// Looks only for paths that cost at most this much.
+    /// Like [`expansion_limit`](Search::expansion_limit), for a search that is kept in a field.
+    pub fn set_expansion_limit(&mut self, limit: u64) {
+        self.options.expansion_limit = Some(limit);
+    }
+
+    /// Looks only for paths that cost at most this much. One that an earlier run found is kept.
     pub fn cost_limit(mut self, limit: D::Cost) -> Self {
         // An infinite limit is none.
         let is_infinite = limit > D::Cost::ZERO && D::Cost::ZERO.checked_add(limit).is_none();
@@ -168,7 +179,7 @@ impl<'a, D: Domain> Search<'a, D> {
     /// Like [`run`](Search::run) on the caller's thread alone, for any domain and any state.
     ///
     /// # Errors
-    /// As for `run`.
+    /// As for `run`, and so are its panics.
     pub fn run_local(&mut self) -> Result<Outcome<D::State, D::Cost>, Error> {
         self.run_with(None)
     }

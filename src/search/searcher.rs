@@ -62,10 +62,10 @@ impl<S, C: Cost> Searcher<S, C> {
         self
     }
 
-    /// Runs a search from its start.
+    /// Runs a search from its start. It cannot be resumed, since its memory goes to the next.
     ///
     /// # Errors
-    /// As for [`Search::run`].
+    /// As for [`Search::run`], and so are its panics.
     pub fn run<D>(&mut self, mut search: Search<'_, D>) -> Result<Outcome<S, C>, Error>
     where
         D: Domain<State = S, Cost = C> + Sync,
@@ -83,7 +83,7 @@ impl<S, C: Cost> Searcher<S, C> {
     /// Like [`run`](Searcher::run) on the caller's thread alone, for any domain and any state.
     ///
     /// # Errors
-    /// As for [`Search::run`].
+    /// As for [`Search::run`], and so are its panics.
     pub fn run_local<D: Domain<State = S, Cost = C>>(
         &mut self,
         mut search: Search<'_, D>,
@@ -96,6 +96,9 @@ impl<S, C: Cost> Searcher<S, C> {
     ///
     /// # Errors
     /// If the number of threads is invalid. A search's own error goes to `keep`.
+    ///
+    /// # Panics
+    /// If a search or either closure does, on any thread.
     pub fn run_batch<'a, 'q, Q, D, R>(
         &mut self,
         queries: &'q [Q],

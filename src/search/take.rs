@@ -7,7 +7,7 @@ use super::admit::{Admitted, Candidates};
 use super::frontier::Entry;
 use super::round::Round;
 use super::step::Step;
-use super::visited::{Record, Trail, Visited};
+use super::visited::{Filed, Record, Trail, Visited};
 use super::worker::Claimed;
 use crate::domain::Domain;
 use crate::open::Priority;
@@ -42,7 +42,7 @@ type Take<'a, D> = ControlFlow<bool, Option<Taken<'a, D>>>;
 /// corridor or a dive, states then pass from one expansion to the next in registers.
 pub(super) struct Hand<'a, D: Domain, E> {
     /// Its priority is the desk's.
-    pub(super) held: Option<(E, Option<&'a Record<D::State, D::Cost>>)>,
+    pub(super) held: Option<Filed<'a, E, D::State, D::Cost>>,
     pub(super) parent: Option<&'a D::State>,
     /// Until this many expansions, entries of the desk's priority need no further thought.
     settled_until: u64,

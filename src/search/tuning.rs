@@ -146,7 +146,9 @@ impl Tuning {
         self.is_large |= generated >= LARGE;
         let is_cached = match dense_bytes {
             // Its words lie far apart, as does what the domain knows of them.
-            Some(bytes) => generated < LARGE / 16 || (bytes <= CACHED_BYTES && self.followed * 5 >= expanded),
+            Some(bytes) => {
+                generated < LARGE / 16 || (bytes <= CACHED_BYTES && self.followed * 5 >= expanded)
+            }
             None => !self.is_large,
         };
         self.goes_singly = is_cached || queued < 4 || is_costly;

@@ -88,10 +88,33 @@ fn files_read_the_same_however_they_were_saved() {
 
 #[test]
 fn no_query_is_dropped_or_turned_round_in_silence() {
-    for text in ["target,source\n1,2\n", "l 2\n1 2\n", "１ ２\n1 2\n", "1.5 2\n"] {
+    for text in [
+        "target,weight\n1,2\n",
+        "from\tto\n0\t5\t6\n1\t7\t8\n",
+        "l 2\n1 2\n",
+        "１ ２\n1 2\n",
+        "1.5 2\n",
+    ] {
         assert_eq!(parse_queries(text).unwrap_err().line, Some(1), "{text}");
     }
     assert_eq!(parse_queries("7.0;1.2E+01\n"), parse_queries("q 7 12\n"));
+}
+
+#[test]
+fn a_header_says_which_columns_are_the_query() {
+    for text in [
+        "source,target\n4,3\n",
+        "To,From\n3,4\n",
+        "id,source,target\n1,4,3\n",
+        ",source,target\n0,4,3\n",
+        "\"Trip\";\"Start node\";\"Length\";\"End node\"\n1;4;2,5;3\n",
+        "id  from_id  to_id\n1   4   3\n",
+        "Trips from here to there\n4 3\n",
+        "source target\n4 3 17\n",
+    ] {
+        let queries = parse_queries(text).unwrap();
+        assert_eq!((queries.len(), queries[0].from, queries[0].to), (1, 4, 3), "{text}");
+    }
 }
 
 #[test]

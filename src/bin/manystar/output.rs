@@ -44,7 +44,7 @@ pub struct Output {
 struct Table {
     began: Instant,
     rows: usize,
-    by_status: Vec<(&'static str, usize)>,
+    by_status: Vec<(String, usize)>,
     cost: f64,
     expanded: u64,
     peak_memory: usize,
@@ -181,7 +181,7 @@ impl Table {
         self.rows += 1;
         match self.by_status.iter_mut().find(|(name, _)| *name == status) {
             Some((_, count)) => *count += 1,
-            None => self.by_status.push((status, 1)),
+            None => self.by_status.push((status.clone(), 1)),
         }
         self.cost += report.cost.as_f64().unwrap_or(0.0);
         self.expanded += stats.expanded;
@@ -214,8 +214,8 @@ fn answer(report: &Report) -> String {
 /// What is known of a search that did not prove its answer.
 fn shortfall(report: &Report) -> Option<String> {
     report.status.filter(|status| matches!(status, Status::Solved | Status::Stopped))?;
-    let cause = match report.limit_name() {
-        Some(_) if report.stopped_by == Some(Limit::Cancel) => "interrupted; ".to_owned(),
+    let cause = match report.stopped_by {
+        Some(Limit::Cancel) => "interrupted; ".to_owned(),
         Some(limit) => format!("stopped by the {limit} limit; "),
         None => String::new(),
     };

@@ -122,24 +122,8 @@ impl Report {
         self
     }
 
-    pub fn status_name(&self) -> &'static str {
-        match self.status {
-            Some(Status::Optimal) => "optimal",
-            Some(Status::Solved) => "solved",
-            Some(Status::Unsolvable) => "unsolvable",
-            Some(Status::Stopped) => "stopped",
-            None => "error",
-        }
-    }
-
-    pub fn limit_name(&self) -> Option<&'static str> {
-        self.stopped_by.map(|limit| match limit {
-            Limit::Time => "time",
-            Limit::Memory => "memory",
-            Limit::Expansions => "expansions",
-            Limit::Cost => "cost",
-            Limit::Cancel => "cancel",
-        })
+    pub fn status_name(&self) -> String {
+        self.status.map_or("error".into(), |status| status.to_string())
     }
 
     pub fn into_json(self, with_path: bool) -> Value {
@@ -147,7 +131,7 @@ impl Report {
             "status": self.status_name(),
             "cost": self.cost,
             "lower_bound": self.lower_bound,
-            "stopped_by": self.limit_name(),
+            "stopped_by": self.stopped_by.map(|limit| limit.to_string()),
             "expanded": self.stats.expanded,
             "generated": self.stats.generated,
             "reopened": self.stats.reopened,

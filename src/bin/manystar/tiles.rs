@@ -3,8 +3,8 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use anyhow::{Context, Result, anyhow};
-use manystar::Path;
 use manystar::domains::tiles::{PatternDatabases, Puzzle, Shape, Word, parse_board, parse_boards};
+use manystar::{Path, Status};
 use serde_json::Value;
 
 use crate::args::{TileHeuristic, Tiles};
@@ -66,22 +66,29 @@ fn solve<B: Word>(
     };
     let (searcher, queries, describe) =
         (&mut session.searcher(), (boards, shape.cells() <= SMALL_BOARD), &Slides(shape));
+    let hint = |_: &Board, report: &mut Report| {
+        if report.status == Some(Status::Unsolvable) && args.goal.is_none() && args.file.is_none() {
+            report
+                .remark
+                .get_or_insert_with(|| "the goal is 0 1 2 …, unless --goal gives another".into());
+        }
+    };
     match (args.heuristic, &databases) {
         (_, Some(databases)) => session.solve_all(
             searcher,
             queries,
             |board| anyhow::Ok(puzzle(board)?.with_patterns(databases)?),
             describe,
-            |_, _| (),
+            hint,
         ),
         (TileHeuristic::Sequence, _) => session.solve_all(
             searcher,
             queries,
             |board| anyhow::Ok(puzzle(board)?.with_sequence_score()),
             describe,
-            |_, _| (),
+            hint,
         ),
-        _ => session.solve_all(searcher, queries, puzzle, describe, |_, _| ()),
+        _ => session.solve_all(searcher, queries, puzzle, describe, hint),
     }
 }
 

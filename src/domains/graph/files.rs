@@ -129,6 +129,10 @@ impl Graph {
     }
 }
 
+/// What a header may call the two ends of a query.
+const SOURCE_NAMES: [&str; 6] = ["source", "from", "origin", "src", "start", "s"];
+const TARGET_NAMES: [&str; 8] = ["target", "to", "destination", "dest", "dst", "goal", "end", "t"];
+
 /// One row of a file of queries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -141,12 +145,12 @@ pub struct Query {
     pub to: i64,
 }
 
-/// Reads a source and a target from the first two columns of each row, after any title or header.
-/// DIMACS `.p2p` files, whose rows are `q FROM TO`, are read too.
+/// Reads a source and a target from the first two columns of each row, after any title or header,
+/// or from the columns that the header names so. DIMACS `.p2p` files, whose rows are `q FROM TO`,
+/// are read too.
 ///
 /// # Errors
-/// Names the first row that does not start with two whole numbers, or a header that puts the target
-/// first.
+/// Names the first row that has no whole numbers there, or a header that leaves the columns in doubt.
 pub fn parse_queries(text: &str) -> Result<Vec<Query>, InputError> {
     let mut rows =
         lines(text).filter(|line| !line.is_comment() && !line.starts_with("c")).peekable();
@@ -155,27 +159,21 @@ pub fn parse_queries(text: &str) -> Result<Vec<Query>, InputError> {
     let header =
         std::iter::from_fn(|| rows.next_if(|&line| !columns(line).next().is_some_and(is_number)))
             .last();
-    if let Some(header) = header {
-        if ["target", "to", "destination", "dest", "dst", "goal", "t"]
-            .iter()
-            .any(|name| header.starts_with(name))
-        {
-            return Err(
-                header.error("the first column must be the source, and the second the target")
-            );
-        }
-        if columns(header).count() > 1 && columns(header).skip(1).all(is_number) {
-            // This is more likely a mistyped row than a title.
-            node_number(header, columns(header).next(), "source")?;
-        }
+    let named = header.map_or(Ok(None), |header| named_columns(header, rows.clone()))?;
+    if let Some(header) = header.filter(|_| named.is_none())
+        && columns(header).count() > 1
+        && columns(header).skip(1).all(is_number)
+    {
+        // This is more likely a mistyped row than a title.
+        node_number(header, columns(header).next(), "source")?;
     }
     let queries = rows.map(|line| {
-        let mut columns = columns(line);
-        Ok(Query {
-            line: line.number,
-            from: node_number(line, columns.next(), "source")?,
-            to: node_number(line, columns.next(), "target")?,
-        })
+        let [from, to] = match named {
+            Some(places) => places.map(|place| cells(line).nth(place)),
+            None => [0, 1].map(|place| columns(line).nth(place)),
+        };
+        let (from, to) = (node_number(line, from, "source")?, node_number(line, to, "target")?);
+        Ok(Query { line: line.number, from, to })
     });
     let queries: Vec<_> = queries.collect::<Result<_, _>>()?;
     if queries.is_empty() {
@@ -183,6 +181,47 @@ pub fn parse_queries(text: &str) -> Result<Vec<Query>, InputError> {
     } else {
         Ok(queries)
     }
+}
+
+/// The places of the source and the target among the [`cells`], if the header has them anywhere but
+/// in the first two.
+fn named_columns<'t>(
+    header: Line<'_>,
+    rows: impl Iterator<Item = Line<'t>> + Clone,
+) -> Result<Option<[usize; 2]>, InputError> {
+    let place = |names: &[&str]| {
+        let is_name = |word: &str| names.iter().any(|name| word.eq_ignore_ascii_case(name));
+        cells(header).position(|cell| cell.split(|c: char| !c.is_alphabetic()).any(is_name))
+    };
+    let (source, target) = (place(&SOURCE_NAMES), place(&TARGET_NAMES));
+    let (names, width) =
+        (cells(header).count(), rows.clone().next().map_or(0, |row| cells(row).count()));
+    let firsts =
+        || rows.clone().map(|row| columns(row).next().and_then(|first| first.parse::<u64>().ok()));
+    let is_numbered = || {
+        firsts().count() > 1
+            && (0..2).any(|start| firsts().zip(start..).all(|(first, index)| first == Some(index)))
+    };
+    match (source, target) {
+        (Some(0), Some(1)) if width == names + 1 && is_numbered() => Err(header.error(
+            "the first column has no name and looks like a row number; name it or remove it",
+        )),
+        (Some(0), Some(1)) => Ok(None),
+        (Some(source), Some(target)) if width == names && source != target => {
+            Ok(Some([source, target]))
+        }
+        _ if TARGET_NAMES.iter().any(|name| header.starts_with(name)) => {
+            Err(header.error("the first column must be the source, and the second the target"))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Like [`columns`], but as a spreadsheet has them: one may be empty, or hold several words.
+fn cells(line: Line<'_>) -> impl Iterator<Item = &str> {
+    let separator = [';', ',', '\t', '|'].into_iter().find(|&mark| line.text.contains(mark));
+    let cells = line.text.split(separator.unwrap_or(' ')).map(|cell| cell.trim().trim_matches('"'));
+    cells.filter(move |cell| separator.is_some() || !cell.is_empty())
 }
 
 fn columns(line: Line<'_>) -> impl Iterator<Item = &str> {

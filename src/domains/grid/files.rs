@@ -137,6 +137,9 @@ fn parse_scenario(line: Line<'_>, grid: &Grid) -> Result<Scenario, InputError> {
         line.parse(Some(height), "the map's height")?,
     );
     if size != (grid.width.into(), grid.height.into()) {
+        if line.text.contains([';', '\t']) && line.text.ends_with(&format!("{to_y},{length}")) {
+            return Err(line.error("the length has a decimal comma; write it with a point"));
+        }
         return Err(line.error(format_args!(
             "the scenario is for a map of {width} by {height}, but this one is {} by {}",
             grid.width, grid.height

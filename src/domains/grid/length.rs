@@ -1,6 +1,6 @@
 //! Lengths in fixed point.
 
-use std::fmt::{self, Debug};
+use std::fmt::{self, Debug, Display};
 
 use crate::Cost;
 
@@ -16,7 +16,7 @@ impl Length {
     const STRAIGHT: u64 = 470_832;
     const DIAGONAL: u64 = 665_857;
 
-    /// The length of so many moves of each kind.
+    /// The length of so many moves of each kind, as for a cost limit.
     #[inline(always)]
     pub const fn of(straight: u32, diagonal: u32) -> Self {
         Self(straight as u64 * Self::STRAIGHT + diagonal as u64 * Self::DIAGONAL)
@@ -54,6 +54,12 @@ impl Cost for Length {
 
 impl Debug for Length {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_f64().fmt(f)
+        Debug::fmt(&self.to_f64(), f)
+    }
+}
+
+impl Display for Length {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(&self.to_f64(), f)
     }
 }

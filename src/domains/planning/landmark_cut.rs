@@ -60,7 +60,8 @@ impl Relaxation {
                 }
                 let supporter = self.least_spreading_supporter(index, work);
                 work.actions[index as usize].supporter = supporter;
-                if std::mem::replace(&mut work.sides[supporter as usize], Side::Zone) != Side::Zone {
+                if std::mem::replace(&mut work.sides[supporter as usize], Side::Zone) != Side::Zone
+                {
                     work.stack.push(supporter);
                 }
             }

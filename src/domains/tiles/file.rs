@@ -128,7 +128,7 @@ fn explain(
         .and_then(|board| (0..cells as u8).find(|&tile| !board.contains(&Some(tile))));
     match (expected, missing) {
         (Some(_), Some(tile)) => {
-            format!("this is not a board like those above: the tile {tile} is missing")
+            format!("this is not a board like the others: the tile {tile} is missing")
         }
         (Some(_), None) => format!(
             "expected a board of {cells} tiles like those above, but the line has {found} fields"
