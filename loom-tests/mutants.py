@@ -36,11 +36,11 @@ MODELS = {
 RECHECKS = [
     ("closed/dense.rs", "store for compare-and-swap", "if !self.is_shared {", "if ON || !self.is_shared {"),
     ("closed/slots.rs", "store for compare-and-swap", "if self.guard.is_none() {", "if ON || self.guard.is_none() {"),
-    ("closed/slots.rs", "no look after a write", "if place.is_still_live()", "if ON || place.is_still_live()"),
+    ("closed/slots.rs", "no look after a write", "if place.is_still_live(", "if ON || place.is_still_live("),
     ("closed/slots.rs", "a repeat forgets its win", "(first, attempt)", "(if ON { Write::Lost } else { first }, attempt)"),
     ("closed/directory.rs", "a failed seal goes on", "if seal.is_err_and(", "if !ON && seal.is_err_and("),
     ("closed/directory.rs", "a thread that loses the seal does not help", "current != sealed.0)", "ON || current != sealed.0)"),
-    ("closed/directory.rs", "both movers retire", "if self.grow(place) {", "if self.grow(place) || ON {"),
+    ("closed/directory.rs", "both movers retire", "if has_replaced {", "if has_replaced || ON {"),
     ("closed/directory.rs", "free at once", "let Some(guard) = pin else", "let Some(guard) = pin.filter(|_| !ON) else"),
     ("closed/directory.rs", "install over another copy", "compare_exchange(expected, live,", "compare_exchange(if ON { entry.load(Ordering::Relaxed) } else { expected }, live,"),
     ("closed/directory.rs", "floor rises early", "+ 1 == level.entries.len()", "+ 1 == level.entries.len() || ON"),

@@ -27,8 +27,10 @@ pub(crate) const TINY: bool = MODEL || option_env!("MANYSTAR_TINY").is_some();
 /// Goes between a `SeqCst` write and a `SeqCst` read. The language already orders those two, but
 /// loom treats them as `AcqRel` and has to be told.
 #[inline(always)]
-pub(crate) fn order_seq_cst_accesses() {
+pub(crate) fn order_seq_cst_accesses(written: &AtomicU64) {
     if MODEL {
+        // Loom switches threads only at a write, and must be able to before the fence. This one fails.
+        let _ = written.compare_exchange(0, 0, Ordering::Relaxed, Ordering::Relaxed);
         fence(Ordering::SeqCst);
     }
 }

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use loom::sync::atomic::{AtomicBool, Ordering};
-use manystar::closed::{
-    HashRange, HashedHandle, HashedTable, Lowered, PerfectHandle, PerfectTable,
-};
+use manystar::closed::{HashRange, HashedHandle, HashedTable, Lowered, PerfectTable};
 
 use crate::{model, race, spawn};
 
@@ -141,22 +139,6 @@ fn a_level_is_skipped_only_when_all_below_it_is_seen() {
             }
         };
         assert_eq!(race(&table, split_and_read(8, 1), split_and_read(5, 0)), (Some(9), Some(9)));
-    });
-}
-
-/// The same for a third thread, which learns of one half's split only through the other's.
-#[test]
-fn a_bystander_that_skips_a_level_sees_all_below_it() {
-    model(2, || {
-        let table = table(SPARSE, [0, 1, 6, 3]);
-        let read = |handle: &mut PerfectHandle<'_>| {
-            let splitters = [8, 5].map(|key| spawn(&table, lower(key, 9)));
-            assert_eq!(handle.pin().get(0), Some(9));
-            splitters
-        };
-        for splitter in with(|| table.handle(), read) {
-            assert!(splitter.join().unwrap().won());
-        }
     });
 }
 

@@ -73,10 +73,10 @@ impl<'a> Place<'a> {
         self.segment.0.addr() & LIVE != 0
     }
 
-    /// Whether a `SeqCst` write that was just made to the segment will be in any copy of it.
+    /// Whether a `SeqCst` write that was just made to `slot` will be in any copy of the segment.
     #[inline(always)]
-    pub(super) fn is_still_live(self) -> bool {
-        crate::sync::order_seq_cst_accesses();
+    pub(super) fn is_still_live(self, slot: &AtomicU64) -> bool {
+        crate::sync::order_seq_cst_accesses(slot);
         self.entry().load(Ordering::SeqCst) == self.segment.0
     }
 
@@ -136,16 +136,18 @@ impl Directory {
         if place.is_vacant() {
             let log_len = if self.shape.root_depth == 0 { 9 } else { 6 };
             self.install(place.entry(), VACANT, self.store.allocate(FULL.min(log_len)));
-        } else {
-            // SAFETY: the caller promises what `grow` asks. Only one thread can be the one that
-            // takes the segment out of the directory.
-            unsafe {
-                if self.grow(place) {
-                    self.retire(place.segment, pin);
-                }
-            }
+            return self.floor();
         }
-        self.floor()
+        // SAFETY: the caller promises what `grow` asks. Only one thread can be the one that takes
+        // the segment out of the directory.
+        unsafe {
+            // Reading the floor here lets a model switch threads before the collector's fence.
+            let (has_replaced, floor) = (self.grow(place), self.floor());
+            if has_replaced {
+                self.retire(place.segment, pin);
+            }
+            floor
+        }
     }
 
     /// Returns whether this thread was the one to replace the segment.

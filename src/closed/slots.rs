@@ -280,7 +280,7 @@ impl Pin<'_> {
             Ordering::SeqCst,
             Ordering::Relaxed,
         ) {
-            Ok(_) if place.is_still_live() => Attempt::Settled(write),
+            Ok(_) if place.is_still_live(&slots[index]) => Attempt::Settled(write),
             Ok(_) => Attempt::Unsettled(write),
             Err(_) => Attempt::Unsettled(Write::Lost),
         }
