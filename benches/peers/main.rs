@@ -7,15 +7,17 @@ mod closures;
 mod common;
 mod maps;
 mod roads;
+mod sweep;
 
 use std::path::PathBuf;
 
 fn main() {
-    let parts: [(&str, fn()); 7] = [
+    let parts: [(&str, fn()); 8] = [
         ("large", closures::large),
         ("small", closures::small),
         ("limits", closures::limits),
         ("ida", closures::ida),
+        ("sweep", sweep::run),
         ("weighted", maps::weighted),
         ("maps", maps::scenarios),
         ("roads", roads::run),

@@ -50,14 +50,16 @@ pub(super) fn admit<D: Domain, V: Visited<D>>(
         desk.keys.extend(candidates.iter().map(|candidate| table.key(domain, &candidate.state)));
         desk.keys.iter().take(LOOK_AHEAD).for_each(|&key| table.prefetch(key));
     }
+    // Records are prefetched for as long as that now and then finds one that needs it.
+    let mut credit = 16;
     for (index, candidate) in candidates.drain(..).enumerate() {
         let mut key = None;
         if prefetches {
             if let Some(&key) = desk.keys.get(index + LOOK_AHEAD) {
                 table.prefetch(key);
             }
-            if let Some(&key) = desk.keys.get(index + LOOK_AHEAD / 2) {
-                table.prefetch_rival(round.trail, key, candidate.parent);
+            if credit > 0 && let Some(&key) = desk.keys.get(index + LOOK_AHEAD / 2) {
+                credit += 16 * i32::from(table.prefetch_rival(round.trail, key, candidate.parent)) - 1;
             }
             key = Some(desk.keys[index]);
         }

@@ -118,6 +118,7 @@ impl<'a, D: Domain> Driver<'a, D> {
         };
         let mut rules = Rules::new(domain, options.algorithm, options.cost_limit);
         rules.threshold = engine.iteration.as_ref().map(Iteration::threshold);
+        rules.weights = engine.easing.map(|easing| (1.0, easing.weight)).or(rules.weights);
         Self {
             domain,
             rules,
@@ -237,7 +238,7 @@ impl<'a, D: Domain> Driver<'a, D> {
         let bytes = self.engine.bytes();
         self.engine.peak_bytes = self.engine.peak_bytes.max(bytes);
 
-        let iteration_quota = self.steer_iteration(expanded);
+        let next_look = self.steer_iteration(expanded).min(self.ease_weight(expanded));
         let Some(leader) = self.leader() else { return Ok(Break(None)) };
         if self.terms.cancel.load(Ordering::Relaxed) {
             return Ok(Break(Some(Limit::Cancel)));
@@ -279,7 +280,7 @@ impl<'a, D: Domain> Driver<'a, D> {
         } else if threads > 1 {
             quota = quota.min(LEAST_QUOTA);
         }
-        self.terms.quota = quota.min(iteration_quota);
+        self.terms.quota = quota.min(next_look);
         self.terms.allowance = room / 2 / threads + 1;
         self.terms.pause_at =
             self.memory.next_look().min(self.terms.deadline.unwrap_or(Duration::MAX));

@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::time::Duration;
 
 use super::budget::MemoryBudget;
+use super::easing::Easing;
 use super::frontier::Frontier;
 use super::round::Incumbent;
 use super::rules::{Ending, Rules};
@@ -27,6 +28,8 @@ pub(crate) struct Engine<S, C> {
     pub(crate) incumbent: Incumbent,
     /// Set once the search is depth-first.
     pub(crate) iteration: Option<Iteration>,
+    /// Set in an anytime search.
+    pub(super) easing: Option<Easing>,
     /// The greatest lower bound so far. With an inconsistent h, a later one can be less.
     floor: Option<C>,
     /// What a cluster holds for this search.
@@ -55,6 +58,7 @@ impl<S, C: Cost> Engine<S, C> {
             trail: Trail::default(),
             incumbent: Incumbent::default(),
             iteration: None,
+            easing: None,
             floor: None,
             other_bytes: 0,
             peak_bytes: 0,
@@ -65,7 +69,7 @@ impl<S, C: Cost> Engine<S, C> {
 
     /// Like [`Engine::new`], on the same memory. All that names a record goes before the trail.
     pub(crate) fn reset(&mut self, range: Option<HashRange>) {
-        (self.incumbent, self.iteration, self.floor) = (Incumbent::default(), None, None);
+        (self.incumbent, self.iteration, self.easing, self.floor) = (Incumbent::default(), None, None, None);
         (self.active, self.peak_bytes, self.elapsed) = (1, 0, Duration::ZERO);
         self.workers.iter_mut().for_each(|worker| worker.reset(range.is_some()));
         self.table.reset(range);
@@ -118,6 +122,10 @@ impl<S, C: Cost> Engine<S, C> {
         self.workers().iter().map(|worker| worker.desk.expanded).sum()
     }
 
+    pub(crate) fn reopened(&self) -> u64 {
+        self.workers().iter().map(|worker| worker.desk.pen.reopened).sum()
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         let owned: isize = self.workers().iter().map(|worker| worker.desk.owned.bytes()).sum();
         let queued: usize = self.workers().iter().map(|worker| worker.bytes()).sum();
@@ -132,7 +140,7 @@ impl<S, C: Cost> Engine<S, C> {
         Stats {
             expanded: self.expanded(),
             generated: self.workers().iter().map(|worker| worker.desk.generated).sum(),
-            reopened: self.workers().iter().map(|worker| worker.desk.pen.reopened).sum(),
+            reopened: self.reopened(),
             expanded_by_worker: self.workers().iter().map(|worker| worker.desk.expanded).collect(),
             peak_memory: self.peak_bytes.max(self.bytes()),
             elapsed: self.elapsed + running_for,

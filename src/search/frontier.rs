@@ -113,6 +113,19 @@ impl<E> Lane<E> {
         }
     }
 
+    /// Queues all entries anew, under rules that have changed.
+    pub(crate) fn reorder<S, C: Cost>(&mut self, trail: &Trail<S, C>, rules: &Rules)
+    where
+        E: Entry<S, C>,
+    {
+        self.queue.unlink();
+        while let Some((_, entry)) = self.queue.pop() {
+            self.shelf.push(entry);
+        }
+        self.queue.clear();
+        self.unshelve(trail, rules);
+    }
+
     /// The least of `bound` and the bounds of all entries.
     pub(crate) fn least_bound<S, C: Cost>(
         &self,

@@ -10,6 +10,7 @@ mod budget;
 pub(crate) mod builder;
 pub(crate) mod crew;
 pub(crate) mod driver;
+mod easing;
 pub(crate) mod engine;
 pub(crate) mod expand;
 mod faults;

@@ -71,6 +71,8 @@ pub(crate) struct Tuning {
     /// The expansions and reopenings at the last review.
     reviewed: (u64, u64),
     rank: u128,
+    /// The expansions and the rank at two earlier times, the older first.
+    milestones: [(u64, u128); 2],
     layer_start: u64,
     largest_layer: u64,
     pub(crate) review_at: u64,
@@ -90,6 +92,7 @@ impl Default for Tuning {
             least_gap: u128::MAX,
             reviewed: (0, 0),
             rank: 0,
+            milestones: [(0, 0); 2],
             layer_start: 0,
             largest_layer: 0,
             review_at: 2 * PARTS,
@@ -109,6 +112,7 @@ impl Tuning {
             order,
             filters_early,
             rank,
+            milestones: [(0, rank); 2],
             review_at: 256 * PARTS,
             is_large: true,
             goes_singly: false,
@@ -154,6 +158,16 @@ impl Tuning {
         self.goes_singly = is_cached || queued < 4 || is_costly;
     }
 
+    /// The bits to ignore for `wanted` states to share a rank, at the rate at which it has been rising.
+    fn fitting_shift(&mut self, expanded: u64, wanted: u64) -> u32 {
+        let [(since, from), (newer, _)] = self.milestones;
+        if expanded >= newer + newer / 2 {
+            self.milestones = [self.milestones[1], (expanded, self.rank)];
+        }
+        let width = (self.rank - from) as f64 * wanted as f64 / (expanded - since) as f64;
+        u128::BITS - (width as u128).min(Priority::LAST_RANK).leading_zeros()
+    }
+
     /// `may_widen` is false if the order must stay exact.
     pub(crate) fn review(&mut self, expanded: u64, reopened: u64, may_widen: bool) {
         let (work, repeats) = (expanded - self.reviewed.0, reopened - self.reviewed.1);
@@ -166,14 +180,16 @@ impl Tuning {
         let this_layer = expanded - self.layer_start;
         let layer = work.checked_div(self.layers).unwrap_or(this_layer);
         let wanted = (expanded / PARTS).min(FULL_LAYER);
+        // Layers show the width that entries got long ago, and alone would make it swing.
+        let fitting = self.fitting_shift(expanded, wanted);
         let mut shift = self.order.mask.trailing_zeros();
         if repeats * 32 > work {
             shift = shift.saturating_sub(1);
             self.widen_from = expanded + 8 * work;
-        } else if layer > 8 * wanted {
-            shift = shift.saturating_sub(1);
+        } else if layer > 8 * wanted && shift > fitting + u32::from(fitting > 0) {
+            shift -= 1;
         } else if may_widen && layer < wanted && self.layers > 2 && expanded >= self.widen_from {
-            shift = (shift.max(self.least_gap.ilog2()) + 1).min(u128::BITS - 1);
+            shift = (shift.max(self.least_gap.ilog2()) + 3).min(fitting).max(shift);
         }
         let largest = self.largest_layer.max(this_layer);
         let breaks_ties = !may_widen

@@ -12,6 +12,9 @@ use crate::cost::{Cost, beats};
 use crate::domain::Domain;
 use crate::memory::{Arena, Cursor, Id};
 
+/// Records within this many bytes of one that is in use are likely to be in the cache.
+const NEAR_BYTES: usize = 512 << 10;
+
 /// A state on the trail. Records never change, so a path adds up to its cost and has no cycle.
 pub(crate) struct Record<S, C> {
     pub(crate) state: S,
@@ -61,9 +64,10 @@ pub(crate) trait Visited<
     /// Starts loading what [`file`](Visited::file) will read first.
     fn prefetch(&self, key: u64);
 
-    /// Starts loading what it will read after that, or else a record that is cached anyway.
+    /// Starts loading what it will read after that, or else a record that is `cached` anyway.
+    /// Returns whether that is far from this one, and so was worth it.
     #[inline(always)]
-    fn prefetch_rival(&self, _: &Trail<S, C>, _key: u64, _cached: Id) {}
+    fn prefetch_rival(&self, _: &Trail<S, C>, _key: u64, _cached: Id) -> bool { false }
 
     /// Starts loading what [`claim`](Visited::claim) will read.
     fn prefetch_entry(&self, domain: &D, trail: &Trail<S, C>, entry: &Self::Entry);
@@ -279,8 +283,10 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
     }
 
     #[inline(always)]
-    fn prefetch_rival(&self, trail: &Trail<S, C>, key: u64, cached: Id) {
-        trail.prefetch(self.index.glance(key, cached));
+    fn prefetch_rival(&self, trail: &Trail<S, C>, key: u64, cached: Id) -> bool {
+        let rival = self.index.glance(key, cached);
+        trail.prefetch(rival);
+        rival.bits().abs_diff(cached.bits()) as usize > NEAR_BYTES / size_of::<Record<S, C>>()
     }
 
     #[inline(always)]
