@@ -40,6 +40,14 @@ pub fn best_of<T>(runs: usize, mut work: impl FnMut() -> T) -> (f64, T) {
     timed.min_by(|a, b| a.0.total_cmp(&b.0)).expect("at least one run")
 }
 
+/// The least seconds that each of `works` took. They take turns, so that a slow spell of the machine
+/// falls on all.
+pub fn in_turns<const N: usize>(runs: usize, works: [&dyn Fn(); N]) -> [f64; N] {
+    (0..runs).fold([f64::MAX; N], |best, _| {
+        std::array::from_fn(|index| best[index].min(best_of(1, works[index]).0))
+    })
+}
+
 /// Prints a title and the heads of a table's columns.
 pub fn heading(title: &str, columns: &[&str]) {
     println!("\n{title}");

@@ -9,7 +9,9 @@ use manystar::{Algorithm, Cancel, Search};
 use pathfinding::prelude as peer;
 
 use crate::common::fifteen::{Board, KORF_1, KORF_2, KORF_6, shuffled};
-use crate::common::{best_of, cell_cost, heading, percent, row, scramble, seconds, times};
+use crate::common::{
+    best_of, cell_cost, heading, in_turns, percent, row, scramble, seconds, times,
+};
 
 const COLUMNS: [&str; 5] = ["", "expansions", "pathfinding", "1 thread", "default"];
 
@@ -21,15 +23,26 @@ fn race<S: Clone + Eq + Hash + Send + Sync, I: IntoIterator<Item = (S, u32)>>(
     heuristic: Option<impl Fn(&S) -> u32 + Sync>,
     is_goal: impl Fn(&S) -> bool + Sync,
 ) {
-    let (theirs, found) = best_of(runs, || match &heuristic {
+    let peer = || match &heuristic {
         Some(heuristic) => peer::astar(&start, &successors, heuristic, &is_goal),
         None => peer::dijkstra(&start, &successors, &is_goal),
-    });
+    };
     let h = |state: &S| heuristic.as_ref().map_or(0, |heuristic| heuristic(state));
     let search = || Search::astar(start.clone(), &successors, h, &is_goal);
-    let (alone, outcome) = best_of(runs, || search().threads(1).run().expect("it cannot fail"));
-    let (default, other) = best_of(runs, || search().run().expect("it cannot fail"));
-    assert_eq!([outcome.cost(), other.cost()], [found.map(|(_, cost)| cost); 2]);
+    let outcome = search().threads(1).run().expect("it cannot fail");
+    let [theirs, alone, default] = in_turns(
+        runs,
+        [
+            &|| assert_eq!(peer().map(|(_, cost)| cost), outcome.cost()),
+            &|| {
+                assert_eq!(
+                    search().threads(1).run().expect("it cannot fail").cost(),
+                    outcome.cost()
+                )
+            },
+            &|| assert_eq!(search().run().expect("it cannot fail").cost(), outcome.cost()),
+        ],
+    );
     row(&[
         name.into(),
         outcome.stats.expanded.to_string(),
@@ -215,11 +228,8 @@ pub fn limits() {
         })
     };
     for threads in [1, 2] {
-        let pairs = (0..9).map(|_| {
-            (best_of(1, || search(threads).run()).0, best_of(1, || limited(threads).run()).0)
-        });
-        let (off, on) =
-            pairs.fold((f64::MAX, f64::MAX), |best, pair| (best.0.min(pair.0), best.1.min(pair.1)));
+        let [off, on] =
+            in_turns(15, [&|| drop(search(threads).run()), &|| drop(limited(threads).run())]);
         row(&[format!("{threads} threads"), seconds(off), seconds(on), percent(on / off - 1.0)]);
     }
 }

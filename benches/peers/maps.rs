@@ -6,7 +6,7 @@ use manystar::domains::InputError;
 use manystar::domains::grid::{Grid, Length, Moves, Route, Scenario, Terrain, parse_scenarios};
 use manystar::{Cost, Search, Searcher};
 
-use crate::common::{best_of, cell_cost, heading, row, seconds, times};
+use crate::common::{best_of, cell_cost, heading, in_turns, row, seconds, times};
 
 const MAPS: [&str; 10] = [
     "arena",
@@ -34,10 +34,15 @@ pub fn weighted() {
             .with_costs(cell_cost);
         let route = grid.route((0, 0), (side - 1, side - 1)).expect("open cells");
         let runs = 10_000 / side as usize;
-        let (alone, outcome) =
-            best_of(runs, || Search::new(&route).threads(1).run().expect("it cannot fail"));
-        let (default, other) = best_of(runs, || Search::new(&route).run().expect("it cannot fail"));
-        assert_eq!(outcome.cost(), other.cost());
+        let run = |search: &mut Search<'_, _>| search.run().expect("it cannot fail");
+        let outcome = run(&mut Search::new(&route).threads(1));
+        let [alone, default] = in_turns(
+            runs,
+            [
+                &|| assert_eq!(run(&mut Search::new(&route).threads(1)).cost(), outcome.cost()),
+                &|| assert_eq!(run(&mut Search::new(&route)).cost(), outcome.cost()),
+            ],
+        );
         row(&[
             format!("{side} × {side}"),
             outcome.stats.expanded.to_string(),
@@ -63,11 +68,17 @@ pub fn scenarios() {
         let grid = Grid::parse(&read("map"), Moves::Eight).expect("a valid map");
         let all = parse_scenarios(&read("map.scen"), &grid).expect("valid scenarios");
         let rows: Vec<Scenario> = all.iter().copied().step_by(all.len().div_ceil(ROWS)).collect();
-        let runs = if name == "arena" { 50 } else { 2 };
+        let runs = if name == "arena" { 100 } else { 3 };
 
-        let theirs = best_of(runs, || with_pathfinding(&grid, &rows)).0;
-        let plain = best_of(runs, || solve(&grid, &rows, 1, Grid::route_without_jumps)).0;
-        let both = best_of(runs, || solve(&grid, &rows, 2, Grid::route_without_jumps)).0;
+        let exits = exits(&grid);
+        let [theirs, plain, both] = in_turns(
+            runs,
+            [
+                &|| with_pathfinding(&exits, grid.width(), &rows),
+                &|| solve(&grid, &rows, 1, Grid::route_without_jumps),
+                &|| solve(&grid, &rows, 2, Grid::route_without_jumps),
+            ],
+        );
         // The whole file, since its rows share the cost of preparing the map.
         let jumps = best_of(runs, || solve(&grid.clone(), &all, 1, Grid::route)).0
             * rows.len() as f64
@@ -105,23 +116,27 @@ fn solve(
     checked.expect("a valid number of threads");
 }
 
-/// With each cell's moves as bits, whole costs, and no allocation in the successor function.
-fn with_pathfinding(grid: &Grid, rows: &[Scenario]) {
-    const MOVES: [(i32, i32); 8] =
-        [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
-    const COSTS: [u64; 2] = [470_832, 665_857];
-    let width = grid.width();
+const MOVES: [(i32, i32); 8] =
+    [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
+
+/// Each cell's moves as bits. Like a `Grid`'s own, they are worked out before the clock starts.
+fn exits(grid: &Grid) -> Vec<u8> {
     let is_open = |x: u32, y: u32, dx, dy| {
         grid.terrain((x.wrapping_add_signed(dx), y.wrapping_add_signed(dy))) == Some(Terrain::Land)
     };
     let exits = |cell: u32| {
-        let (x, y) = (cell % width, cell / width);
+        let (x, y) = grid.cell(cell);
         MOVES.iter().rfold(0, |exits, &(dx, dy)| {
             exits << 1
                 | u8::from(is_open(x, y, dx, dy) && is_open(x, y, dx, 0) && is_open(x, y, 0, dy))
         })
     };
-    let exits: Vec<u8> = (0..width * grid.height()).map(exits).collect();
+    (0..grid.width() * grid.height()).map(exits).collect()
+}
+
+/// With whole costs, and no allocation in the successor function.
+fn with_pathfinding(exits: &[u8], width: u32, rows: &[Scenario]) {
+    const COSTS: [u64; 2] = [470_832, 665_857];
     let offsets = MOVES.map(|(dx, dy)| dy * width as i32 + dx);
     for row in rows {
         let [from, to] = ends(row);

@@ -304,12 +304,12 @@ pub fn run() {
             &format!("{title}: how many times faster manystar is, and its cost for an expansion"),
             &["", "expansions", "pathfinding", "1 thread", "default", "ns", "bytes"],
         );
-        let queries = [1000, 8, 2][size];
+        let queries = [1000, 8, 1][size];
         tunnels([8, 64, 140][size], queries);
         hills([25, 500, 1600][size], queries);
         rings([601, 300_007, 3_000_017][size], queries);
         fields([20, 400, 1265][size], queries);
         crossings([150, 6_000, 60_000][size], queries);
-        slides([24, 64, 200][size], [1000, 24, 8][size]);
+        slides([24, 50, 80][size], [1000, 12, 4][size]);
     }
 }

@@ -75,10 +75,7 @@ impl Minima for DenseView<'_> {
     const IS_DENSE: bool = true;
 
     #[inline(always)]
-    fn as_dense<'t>(&self) -> Option<DenseView<'t>>
-    where
-        Self: 't,
-    {
+    fn as_dense(&self) -> Option<DenseView<'_>> {
         Some(*self)
     }
 

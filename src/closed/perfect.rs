@@ -228,9 +228,10 @@ impl PerfectPin<'_> {
 pub(crate) trait Minima {
     const IS_DENSE: bool = false;
 
-    fn as_dense<'t>(&self) -> Option<DenseView<'t>>
-    where
-        Self: 't;
+    #[inline(always)]
+    fn as_dense(&self) -> Option<DenseView<'_>> {
+        None
+    }
 
     fn prefetch(&self, key: u64);
 
@@ -265,14 +266,6 @@ pub(crate) trait Minima {
 pub(crate) struct SparsePin<'h>(slots::Pin<'h>);
 
 impl Minima for Sparse<SparsePin<'_>> {
-    #[inline(always)]
-    fn as_dense<'t>(&self) -> Option<DenseView<'t>>
-    where
-        Self: 't,
-    {
-        None
-    }
-
     #[inline(always)]
     fn prefetch(&self, key: u64) {
         let Sparse(SparsePin(pin), packing) = self;

@@ -3,7 +3,7 @@
 use super::frontier::{Entry, Lane};
 use super::round::Round;
 use super::rules::Rules;
-use super::visited::{Record, Visited};
+use super::visited::{Mark, Record, Visited};
 use super::worker::Desk;
 use crate::cost::Cost;
 use crate::domain::Domain;
@@ -44,6 +44,17 @@ pub(super) fn admit<D: Domain, V: Visited<D>>(
 ) {
     let Some(last) = candidates.last() else { return };
     desk.owned.sample(domain, &last.state, desk.generated);
+    if let Some(dense) = table.dense() {
+        // Most are duplicates, and this drops them with no branch to mispredict.
+        let mut kept = 0;
+        for index in 0..candidates.len() {
+            let Candidate { state, g, .. } = &candidates[index];
+            let is_new = !Mark::covers(dense, domain.perfect_hash(state), *g);
+            candidates.swap(kept, index);
+            kept += usize::from(is_new);
+        }
+        candidates.truncate(kept);
+    }
     let prefetches = !V::IS_DENSE && desk.tuning.is_large && files::<D, V>(desk, &round.rules);
     if prefetches {
         desk.keys.clear();
@@ -58,8 +69,11 @@ pub(super) fn admit<D: Domain, V: Visited<D>>(
             if let Some(&key) = desk.keys.get(index + LOOK_AHEAD) {
                 table.prefetch(key);
             }
-            if credit > 0 && let Some(&key) = desk.keys.get(index + LOOK_AHEAD / 2) {
-                credit += 16 * i32::from(table.prefetch_rival(round.trail, key, candidate.parent)) - 1;
+            if credit > 0
+                && let Some(&key) = desk.keys.get(index + LOOK_AHEAD / 2)
+            {
+                credit +=
+                    16 * i32::from(table.prefetch_rival(round.trail, key, candidate.parent)) - 1;
             }
             key = Some(desk.keys[index]);
         }

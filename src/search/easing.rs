@@ -41,7 +41,8 @@ impl<D: Domain> Driver<'_, D> {
         }
         // A quota stops a worker with a state claimed. The clock may stop it just short of that,
         // and must not change the course of a search.
-        let is_stopped_by_quota = self.engine.workers().iter().any(|worker| worker.desk.unfinished.is_some());
+        let is_stopped_by_quota =
+            self.engine.workers().iter().any(|worker| worker.desk.unfinished.is_some());
         if expanded < last.next_look() || !is_stopped_by_quota {
             return last.next_look().saturating_sub(expanded);
         }

@@ -69,7 +69,8 @@ impl<S, C: Cost> Engine<S, C> {
 
     /// Like [`Engine::new`], on the same memory. All that names a record goes before the trail.
     pub(crate) fn reset(&mut self, range: Option<HashRange>) {
-        (self.incumbent, self.iteration, self.easing, self.floor) = (Incumbent::default(), None, None, None);
+        (self.incumbent, self.iteration, self.easing, self.floor) =
+            (Incumbent::default(), None, None, None);
         (self.active, self.peak_bytes, self.elapsed) = (1, 0, Duration::ZERO);
         self.workers.iter_mut().for_each(|worker| worker.reset(range.is_some()));
         self.table.reset(range);

@@ -3,8 +3,7 @@
 use super::admit::{Candidate, Candidates, admit_one};
 use super::step::Step;
 use super::take::{Hand, Taken};
-use super::visited::{Mark, Visited};
-use crate::closed::DenseView;
+use super::visited::Visited;
 use crate::cost::add_valid;
 use crate::domain::{Domain, Node, Scratch, Successors};
 use crate::error::{Error, UserError};
@@ -26,7 +25,6 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
     ) -> bool {
         let (domain, state) = (self.domain, &record.state);
         let mut sink = Sink::<D, V, SINGLY> {
-            dense: self.table.dense().filter(|_| !SINGLY),
             step: self.lend(),
             candidates: Appender::new(candidates),
             hand: Hand::default(),
@@ -84,12 +82,10 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
 }
 
 /// Successors go to the `candidates` of a batch, or singly to the `hand` and the queue.
-struct Sink<'s, 'a, 't, D: Domain, V: Visited<D>, const SINGLY: bool> {
+struct Sink<'s, 'a, D: Domain, V: Visited<D>, const SINGLY: bool> {
     step: Step<'s, 'a, D, V>,
     candidates: Appender<'s, Candidate<D::State, D::Cost>>,
     hand: Hand<'a, D, V::Entry>,
-    /// Keeps most duplicates out of the candidates, without a branch.
-    dense: Option<DenseView<'t>>,
     id: Id,
     g: D::Cost,
     parent: Option<&'a D::State>,
@@ -98,7 +94,7 @@ struct Sink<'s, 'a, 't, D: Domain, V: Visited<D>, const SINGLY: bool> {
 }
 
 impl<D: Domain, V: Visited<D>, const SINGLY: bool> Successors<D::State, D::Cost>
-    for Sink<'_, '_, '_, D, V, SINGLY>
+    for Sink<'_, '_, D, V, SINGLY>
 {
     #[inline(always)]
     fn push_with(&mut self, state: D::State, cost: D::Cost, h: Option<D::Cost>) {
@@ -113,14 +109,10 @@ impl<D: Domain, V: Visited<D>, const SINGLY: bool> Successors<D::State, D::Cost>
         let Some(g) = add_valid(self.g, cost) else {
             return desk.faults.refuse(cost, Error::InvalidCost, &round.crew);
         };
-        let is_new = if V::IS_DENSE {
-            SINGLY
-                || !self
-                    .dense
-                    .is_some_and(|table| Mark::covers(table, domain.perfect_hash(&state), g))
-        } else {
-            self.parent != Some(&state)
-        };
+        if V::IS_DENSE && !SINGLY {
+            table.prefetch(domain.perfect_hash(&state));
+        }
+        let is_new = V::IS_DENSE || self.parent != Some(&state);
         let candidate = Candidate { state, g, h, parent: self.id };
         if !SINGLY {
             self.candidates.push_if(candidate, is_new);

@@ -171,6 +171,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
             is_costly,
         );
         desk.tuning.review(
+            desk.priority.rank(),
             desk.expanded,
             desk.pen.reopened,
             round.rules.priority_is_bound && !is_costly,

@@ -159,17 +159,17 @@ impl Tuning {
     }
 
     /// The bits to ignore for `wanted` states to share a rank, at the rate at which it has been rising.
-    fn fitting_shift(&mut self, expanded: u64, wanted: u64) -> u32 {
+    fn fitting_shift(&mut self, rank: u128, expanded: u64, wanted: u64) -> u32 {
         let [(since, from), (newer, _)] = self.milestones;
         if expanded >= newer + newer / 2 {
-            self.milestones = [self.milestones[1], (expanded, self.rank)];
+            self.milestones = [self.milestones[1], (expanded, rank)];
         }
-        let width = (self.rank - from) as f64 * wanted as f64 / (expanded - since) as f64;
+        let width = rank.abs_diff(from) as f64 * wanted as f64 / (expanded - since) as f64;
         u128::BITS - (width as u128).min(Priority::LAST_RANK).leading_zeros()
     }
 
     /// `may_widen` is false if the order must stay exact.
-    pub(crate) fn review(&mut self, expanded: u64, reopened: u64, may_widen: bool) {
+    pub(crate) fn review(&mut self, rank: u128, expanded: u64, reopened: u64, may_widen: bool) {
         let (work, repeats) = (expanded - self.reviewed.0, reopened - self.reviewed.1);
         self.filters_early = if self.filters_early {
             self.duplicates * 5 >= self.filed
@@ -181,7 +181,7 @@ impl Tuning {
         let layer = work.checked_div(self.layers).unwrap_or(this_layer);
         let wanted = (expanded / PARTS).min(FULL_LAYER);
         // Layers show the width that entries got long ago, and alone would make it swing.
-        let fitting = self.fitting_shift(expanded, wanted);
+        let fitting = self.fitting_shift(rank, expanded, wanted);
         let mut shift = self.order.mask.trailing_zeros();
         if repeats * 32 > work {
             shift = shift.saturating_sub(1);

@@ -52,10 +52,7 @@ pub(crate) trait Visited<
 
     /// The table, if it is an array and so cheap to ask at once.
     #[inline(always)]
-    fn dense<'t>(&self) -> Option<DenseView<'t>>
-    where
-        Self: 't,
-    {
+    fn dense(&self) -> Option<DenseView<'_>> {
         None
     }
 
@@ -67,7 +64,9 @@ pub(crate) trait Visited<
     /// Starts loading what it will read after that, or else a record that is `cached` anyway.
     /// Returns whether that is far from this one, and so was worth it.
     #[inline(always)]
-    fn prefetch_rival(&self, _: &Trail<S, C>, _key: u64, _cached: Id) -> bool { false }
+    fn prefetch_rival(&self, _: &Trail<S, C>, _key: u64, _cached: Id) -> bool {
+        false
+    }
 
     /// Starts loading what [`claim`](Visited::claim) will read.
     fn prefetch_entry(&self, domain: &D, trail: &Trail<S, C>, entry: &Self::Entry);
@@ -166,10 +165,7 @@ impl<T: Minima, D: Domain<State = S, Cost = C>, S, C: Cost> Visited<D, S, C> for
     const IS_DENSE: bool = T::IS_DENSE;
 
     #[inline(always)]
-    fn dense<'t>(&self) -> Option<DenseView<'t>>
-    where
-        Self: 't,
-    {
+    fn dense(&self) -> Option<DenseView<'_>> {
         self.0.as_dense()
     }
 

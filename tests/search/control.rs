@@ -94,6 +94,14 @@ fn a_stopped_search_gives_the_closest_state() {
 }
 
 #[test]
+fn a_cost_limit_below_the_start_leaves_it_closest() {
+    let search = Search::astar(0_u32, |&n| [(n + 1, 1)], |&n| 10 - n.min(10), |&n| n == 10);
+    let outcome = search.cost_limit(5).run().unwrap();
+    assert_eq!((outcome.stopped_by, outcome.lower_bound), (Some(Limit::Cost), Some(10)));
+    assert_eq!(outcome.closest.unwrap().states, [0]);
+}
+
+#[test]
 fn progress_is_reported_and_can_cancel() {
     let (cancel, mut bounds) = (Cancel::new(), Vec::new());
     let search =
@@ -119,6 +127,57 @@ fn anytime_search_closes_its_gap() {
     assert_eq!((outcome.status, outcome.cost()), (Status::Optimal, Some(31)));
     assert!(reports.len() > 1 && reports[reports.len() - 1].0 == 31);
     assert!(reports.iter().all(|&(cost, gap)| f64::from(cost) * (1.0 - gap) <= 31.0 + 1e-9));
+}
+
+/// Cells of random costs, with a weak heuristic and many paths to each.
+fn rough_ground(
+    side: u32,
+) -> Search<'static, impl manystar::Domain<State = (u32, u32), Cost = u64>> {
+    let moves = move |&(x, y): &(u32, u32)| {
+        let cells = [(x + 1, y), (x, y + 1), (x.wrapping_sub(1), y), (x, y.wrapping_sub(1))];
+        cells
+            .into_iter()
+            .filter(move |&(x, y)| x.max(y) < side)
+            .map(|(x, y)| ((x, y), 2 + noise(x << 16 | y) % 4))
+    };
+    Search::astar(
+        (side - 1, side - 1),
+        moves,
+        |&(x, y)| u64::from(2 * (x + y)),
+        |&cell| cell == (0, 0),
+    )
+    .threads(1)
+}
+
+fn noise(seed: u32) -> u64 {
+    let word = u64::from(seed).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (word ^ word >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32
+}
+
+#[test]
+fn anytime_search_does_not_reopen_without_end() {
+    let astar = rough_ground(300).run().unwrap();
+    let anytime = || rough_ground(300).algorithm(Algorithm::Anytime(1.5));
+    let whole = anytime().run().unwrap();
+    assert_eq!((whole.status, whole.cost()), (Status::Optimal, astar.cost()));
+    assert!(whole.stats.expanded < 2 * astar.stats.expanded, "{:?}", whole.stats);
+
+    let mut sliced = anytime().expansion_limit(7);
+    let last =
+        std::iter::repeat_with(|| sliced.run().unwrap()).find(|run| run.stopped_by.is_none());
+    assert_eq!(
+        last.map(|last| (last.path, last.stats.expanded)),
+        Some((whole.path, whole.stats.expanded))
+    );
+}
+
+/// A bucket for each state would double it.
+#[test]
+fn costs_of_a_wide_range_take_no_more_memory_than_the_states() {
+    let arcs =
+        |&n: &u32| [n + 1, 3 * n + 2, 7 * n + 5].map(|to| (to % 100_003, noise(to ^ n << 8)));
+    let stats = Search::dijkstra(0, arcs, |_| false).threads(1).run().unwrap().stats;
+    assert!(stats.peak_memory < 90 * 100_003, "{stats:?}");
 }
 
 #[test]
