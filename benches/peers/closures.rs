@@ -205,19 +205,10 @@ pub fn small() {
 }
 
 pub fn limits() {
-    heading(
-        "Every limit and a progress callback, on the 15-puzzle",
-        &["", "off", "on", "slower by"],
-    );
-    let search = |threads| {
-        Search::astar(
-            Board::<4>::new(&KORF_2),
-            Board::successors,
-            |board| board.h.into(),
-            |board| board.h == 0,
-        )
-        .threads(threads)
-    };
+    heading("Every limit and a progress callback, on 3 M states", &["", "off", "on", "slower by"]);
+    // There is no goal, so luck has no part in the amount of work.
+    let maps = |&n: &u32| [n + 1, 3 * n + 2, 7 * n + 5].map(|next| next % 3_000_017);
+    let search = |threads| Search::bfs(0, maps, |_| false).threads(threads);
     let limited = |threads| {
         let search = search(threads)
             .time_limit(Duration::from_secs(600))

@@ -57,7 +57,7 @@ pub fn scenarios() {
     let Some(folder) = crate::data("grid") else { return };
     heading(
         "Scenario files: how many times faster manystar is",
-        &["", "pathfinding", "plain A*", "jump points", "2 threads / 1"],
+        &["", "pathfinding", "plain A*", "jump points", "2 threads / 1", "ceiling"],
     );
     let mut product = 1.0;
     for name in MAPS {
@@ -71,12 +71,19 @@ pub fn scenarios() {
         let runs = if name == "arena" { 100 } else { 3 };
 
         let exits = exits(&grid);
-        let [theirs, plain, both] = in_turns(
+        let [theirs, plain, both, twice] = in_turns(
             runs,
             [
                 &|| with_pathfinding(&exits, grid.width(), &rows),
                 &|| solve(&grid, &rows, 1, Grid::route_without_jumps),
                 &|| solve(&grid, &rows, 2, Grid::route_without_jumps),
+                // Two runs that share nothing show what the machine's second core is worth.
+                &|| {
+                    std::thread::scope(|scope| {
+                        scope.spawn(|| solve(&grid, &rows, 1, Grid::route_without_jumps));
+                        solve(&grid, &rows, 1, Grid::route_without_jumps);
+                    })
+                },
             ],
         );
         // The whole file, since its rows share the cost of preparing the map.
@@ -90,6 +97,7 @@ pub fn scenarios() {
             times(theirs / plain),
             times(theirs / jumps),
             times(plain / both),
+            times(2.0 * plain / twice),
         ]);
     }
     row(&["geometric mean".into(), String::new(), times(product.powf(1.0 / MAPS.len() as f64))]);

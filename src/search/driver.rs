@@ -143,7 +143,7 @@ impl<'a, D: Domain> Driver<'a, D> {
     /// Starts the search on an engine that is clear.
     pub(crate) fn seed(&mut self, starts: impl IntoIterator<Item = D::State>) {
         let start = |state| Candidate { state, g: D::Cost::ZERO, h: None, parent: Id::NONE };
-        // The best start is claimed whatever the limits, so that some state looks closest.
+        // The best start is claimed even if it is over the cap, so that some state looks closest.
         let cap = std::mem::replace(&mut self.rules.cap, u128::MAX);
         self.alone(0, |active| {
             active.worker.desk.candidates.extend(starts.into_iter().map(start));
@@ -241,7 +241,7 @@ impl<'a, D: Domain> Driver<'a, D> {
         let bytes = self.engine.bytes();
         self.engine.peak_bytes = self.engine.peak_bytes.max(bytes);
 
-        let next_look = self.steer_iteration(expanded).min(self.ease_weight(expanded));
+        let iteration_quota = self.steer_iteration(expanded);
         let Some(leader) = self.leader() else { return Ok(Break(None)) };
         if self.terms.cancel.load(Ordering::Relaxed) {
             return Ok(Break(Some(Limit::Cancel)));
@@ -283,7 +283,7 @@ impl<'a, D: Domain> Driver<'a, D> {
         } else if threads > 1 {
             quota = quota.min(LEAST_QUOTA);
         }
-        self.terms.quota = quota.min(next_look);
+        self.terms.quota = quota.min(iteration_quota).min(self.ease_weight(expanded, room));
         self.terms.allowance = room / 2 / threads + 1;
         self.terms.pause_at =
             self.memory.next_look().min(self.terms.deadline.unwrap_or(Duration::MAX));
@@ -307,7 +307,7 @@ impl<'a, D: Domain> Driver<'a, D> {
         let age = self.engine.elapsed + now;
         let is_quick = age.as_nanos() < QUICK_EXPANSION.as_nanos() * u128::from(expanded);
         let is_cached =
-            self.engine.workers()[0].desk.tuning.goes_singly && self.engine.iteration.is_none();
+            self.engine.workers()[0].desk.tuning.prefers_singly && self.engine.iteration.is_none();
         let wanted = if self.options.starts_all_workers {
             usize::MAX
         } else if age < ALONE_FOR || (is_quick && is_cached) {

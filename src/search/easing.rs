@@ -32,8 +32,8 @@ impl Easing {
 
 impl<D: Domain> Driver<'_, D> {
     /// Halves the weight's excess if there is a path and over an eighth of recent expansions were
-    /// repeats. Returns the expansions after which to look again.
-    pub(crate) fn ease_weight(&mut self, expanded: u64) -> u64 {
+    /// repeats, and there is `room` to copy a queue. Returns the expansions after which to look again.
+    pub(crate) fn ease_weight(&mut self, expanded: u64, room: usize) -> u64 {
         let Algorithm::Anytime(weight) = self.options.algorithm else { return u64::MAX };
         let last = *self.engine.easing.get_or_insert(Easing { weight, expanded: 0, reopened: 0 });
         if last.weight == 1.0 {
@@ -48,7 +48,9 @@ impl<D: Domain> Driver<'_, D> {
         }
         let mut now = Easing { expanded, reopened: self.engine.reopened(), ..last };
         let has_path = self.engine.incumbent.get().is_some() || self.rules.best_elsewhere.is_some();
-        if has_path && (now.reopened - last.reopened) * 8 > expanded - last.expanded {
+        let has_room =
+            self.engine.workers().iter().all(|worker| 2 * worker.frontier.bytes() < room);
+        if has_path && has_room && (now.reopened - last.reopened) * 8 > expanded - last.expanded {
             let excess = (last.weight - 1.0).min(2.0) / 2.0;
             now.weight = if excess < LEAST_EXCESS { 1.0 } else { 1.0 + excess };
             self.rules.weights = Some((1.0, now.weight));

@@ -108,9 +108,8 @@ impl<E> Lane<E> {
     where
         E: Entry<S, C>,
     {
-        for entry in std::mem::take(&mut self.shelf) {
-            self.queue.push(Priority::new(rules.rank(entry.read(trail).1, entry.h()), 0), entry);
-        }
+        let shelf = std::mem::take(&mut self.shelf);
+        self.requeue(shelf, trail, rules);
     }
 
     /// Queues all entries anew, under rules that have changed.
@@ -118,12 +117,22 @@ impl<E> Lane<E> {
     where
         E: Entry<S, C>,
     {
-        self.queue.unlink();
-        while let Some((_, entry)) = self.queue.pop() {
-            self.shelf.push(entry);
+        let mut old = std::mem::replace(&mut self.queue, Queue::new());
+        old.unlink();
+        self.requeue(std::iter::from_fn(|| old.pop()).map(|(_, entry)| entry), trail, rules);
+    }
+
+    fn requeue<S, C: Cost>(
+        &mut self,
+        entries: impl IntoIterator<Item = E>,
+        trail: &Trail<S, C>,
+        rules: &Rules,
+    ) where
+        E: Entry<S, C>,
+    {
+        for entry in entries {
+            self.queue.push(Priority::new(rules.rank(entry.read(trail).1, entry.h()), 0), entry);
         }
-        self.queue.clear();
-        self.unshelve(trail, rules);
     }
 
     /// The least of `bound` and the bounds of all entries.

@@ -20,7 +20,7 @@ pub enum Algorithm {
     /// Least h first, until the first goal. Promises nothing of the cost.
     Greedy,
     /// Like `Weighted`, but goes on to find [better paths](crate::Search::on_solution) until one is
-    /// proved optimal.
+    /// proved optimal. The weight falls towards 1 if it makes the search repeat itself.
     Anytime(f64),
     /// IDA*: depth-first searches to a rising threshold, from a first frontier that A* finds in a
     /// few megabytes. Finds an optimal path, quickly only if few paths lead to each state.

@@ -121,12 +121,15 @@ fn search<'a, D: Domain, V: Visited<D>, const SINGLY: bool>(
                 }
             }
         };
+        let may_expand = step.desk.expanded < step.desk.pace.quota_end && !round.is_cancelled();
+        let is_finished =
+            may_expand && step.expand::<SINGLY>(&taken, &mut hand, candidates, scratch);
+        // Only now, since a huge expansion admits candidates and forgets their bound as it goes.
         if !SINGLY {
             let bound = round.rules.bound(taken.record.g, taken.claimed.h);
             step.desk.candidates_bound = least(step.desk.candidates_bound, Some(bound));
         }
-        let may_expand = step.desk.expanded < step.desk.pace.quota_end && !round.is_cancelled();
-        if !may_expand || !step.expand::<SINGLY>(&taken, &mut hand, candidates, scratch) {
+        if !is_finished {
             (step.desk.unfinished, has_more) = (Some(taken.claimed), false);
             break;
         }
@@ -145,7 +148,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
     /// Among others, a worker always has cache misses to hide: the lines that they write.
     #[inline(always)]
     pub(super) fn goes_singly(&self) -> bool {
-        self.desk.tuning.goes_singly
+        self.desk.tuning.prefers_singly
             && self.round.is_alone()
             && self.round.rules.threshold.is_none()
     }

@@ -16,6 +16,9 @@ use crate::open::Priority;
 /// also misses the TLB, and a burst of them would stall where these overlap with work.
 const LOOK_AHEAD: usize = 6;
 
+/// More than a cell has neighbours.
+const MANY_SUCCESSORS: u64 = 8;
+
 /// A state that is claimed, and ready to be expanded.
 pub(super) struct Taken<'a, D: Domain> {
     pub(super) claimed: Claimed<D::Cost>,
@@ -170,11 +173,15 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
             dense_bytes,
             is_costly,
         );
+        let may_widen = round.rules.priority_is_bound && !is_costly;
+        let is_dear =
+            mem::needs_drop::<D::State>() || desk.generated > MANY_SUCCESSORS * desk.expanded;
         desk.tuning.review(
             desk.priority.rank(),
             desk.expanded,
             desk.pen.reopened,
-            round.rules.priority_is_bound && !is_costly,
+            may_widen,
+            is_dear,
         );
     }
 

@@ -55,7 +55,8 @@ pub(crate) struct Tuning {
     pub(crate) filters_early: bool,
     /// Whether a table that grows has outgrown the cache.
     pub(crate) is_large: bool,
-    pub(crate) goes_singly: bool,
+    /// Whether the worker would go singly if it were alone.
+    pub(crate) prefers_singly: bool,
     /// How many expansions were of a successor of the one before.
     pub(crate) followed: u64,
     /// The number of expansions when the least h so far was reached.
@@ -98,7 +99,7 @@ impl Default for Tuning {
             review_at: 2 * PARTS,
             widen_from: 0,
             is_large: false,
-            goes_singly: true,
+            prefers_singly: true,
             followed: 0,
         }
     }
@@ -115,7 +116,7 @@ impl Tuning {
             milestones: [(0, rank); 2],
             review_at: 256 * PARTS,
             is_large: true,
-            goes_singly: false,
+            prefers_singly: false,
             ..Self::default()
         }
     }
@@ -155,7 +156,7 @@ impl Tuning {
             }
             None => !self.is_large,
         };
-        self.goes_singly = is_cached || queued < 4 || is_costly;
+        self.prefers_singly = is_cached || queued < 4 || is_costly;
     }
 
     /// The bits to ignore for `wanted` states to share a rank, at the rate at which it has been rising.
@@ -168,8 +169,16 @@ impl Tuning {
         u128::BITS - (width as u128).min(Priority::LAST_RANK).leading_zeros()
     }
 
-    /// `may_widen` is false if the order must stay exact.
-    pub(crate) fn review(&mut self, rank: u128, expanded: u64, reopened: u64, may_widen: bool) {
+    /// `may_widen` is false if the order must stay exact, and `is_dear` is true if an expansion
+    /// costs much more than a bucket does.
+    pub(crate) fn review(
+        &mut self,
+        rank: u128,
+        expanded: u64,
+        reopened: u64,
+        may_widen: bool,
+        is_dear: bool,
+    ) {
         let (work, repeats) = (expanded - self.reviewed.0, reopened - self.reviewed.1);
         self.filters_early = if self.filters_early {
             self.duplicates * 5 >= self.filed
@@ -192,8 +201,8 @@ impl Tuning {
             shift = (shift.max(self.least_gap.ilog2()) + 3).min(fitting).max(shift);
         }
         let largest = self.largest_layer.max(this_layer);
-        let breaks_ties = !may_widen
-            || (shift == 0 && largest > FULL_LAYER && largest * 16 > expanded && !self.goes_singly);
+        let is_worth_ties = is_dear || (largest > FULL_LAYER && !self.prefers_singly);
+        let breaks_ties = !may_widen || (shift == 0 && largest * 16 > expanded && is_worth_ties);
         self.order = Order { mask: u128::MAX << shift, breaks_ties };
 
         (self.filed, self.duplicates, self.stale, self.layers, self.least_gap) =

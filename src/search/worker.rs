@@ -31,7 +31,7 @@ pub(crate) struct Claimed<C> {
 
 /// All that a worker keeps besides its frontier.
 pub(crate) struct Desk<S, C> {
-    /// The priority that the batch had.
+    /// The priority of the work in hand. While the worker goes singly, nothing queued is better.
     pub(crate) priority: Priority,
     /// A state whose expansion was not begun, or was broken off.
     pub(crate) unfinished: Option<Claimed<C>>,

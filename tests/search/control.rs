@@ -101,6 +101,32 @@ fn a_cost_limit_below_the_start_leaves_it_closest() {
     assert_eq!(outcome.closest.unwrap().states, [0]);
 }
 
+/// The optimal path takes the last successor of one state of a batch, which others follow.
+#[test]
+fn the_bound_covers_the_end_of_a_huge_expansion() {
+    const WIDE: u32 = 70_000;
+    const DOOR: u32 = 2 * WIDE;
+    const GOAL: u32 = 3 * WIDE;
+    // Batches have begun by then, and not all of these end one.
+    for hub in WIDE - 44..WIDE - 40 {
+        let arcs = move |&n: &u32| -> Vec<(u32, u32)> {
+            match n {
+                0 => (1..WIDE).map(|next| (next, if next == hub { 1 } else { 50 })).collect(),
+                DOOR => vec![(GOAL, 1)],
+                _ if n == hub => {
+                    (WIDE..WIDE + 1100).map(|next| (next, 50)).chain([(DOOR, 1)]).collect()
+                }
+                _ => Vec::new(),
+            }
+        };
+        let search = Search::astar(0, arcs, |&n| u32::from(n != GOAL), |&n| n == GOAL);
+        let mut search = search.algorithm(Algorithm::Greedy).threads(1).expansion_limit(1);
+        for _ in 0..64 {
+            assert!(search.run().unwrap().lower_bound <= Some(3), "hub {hub}");
+        }
+    }
+}
+
 #[test]
 fn progress_is_reported_and_can_cancel() {
     let (cancel, mut bounds) = (Cancel::new(), Vec::new());

@@ -183,38 +183,53 @@ pub fn parse_queries(text: &str) -> Result<Vec<Query>, InputError> {
     }
 }
 
-/// The places of the source and the target among the [`cells`], if the header has them anywhere but
-/// in the first two.
+/// The places of the source and the target among the [`cells`], unless they are the first and the
+/// second or the header does not name both.
 fn named_columns<'t>(
-    header: Line<'_>,
-    rows: impl Iterator<Item = Line<'t>> + Clone,
+    header: Line<'t>,
+    mut rows: impl Iterator<Item = Line<'t>> + Clone,
 ) -> Result<Option<[usize; 2]>, InputError> {
-    let place = |names: &[&str]| {
-        let is_name = |word: &str| names.iter().any(|name| word.eq_ignore_ascii_case(name));
-        cells(header).position(|cell| cell.split(|c: char| !c.is_alphabetic()).any(is_name))
+    let places = |names: &[&str]| -> Vec<usize> {
+        let named =
+            cells(header).enumerate().filter(|(_, cell)| names.contains(&&*bare_name(cell)));
+        named.map(|(place, _)| place).collect()
     };
-    let (source, target) = (place(&SOURCE_NAMES), place(&TARGET_NAMES));
-    let (names, width) =
-        (cells(header).count(), rows.clone().next().map_or(0, |row| cells(row).count()));
-    let firsts =
-        || rows.clone().map(|row| columns(row).next().and_then(|first| first.parse::<u64>().ok()));
-    let is_numbered = || {
-        firsts().count() > 1
-            && (0..2).any(|start| firsts().zip(start..).all(|(first, index)| first == Some(index)))
+    let names = cells(header).count();
+    let is_numbered = |start| {
+        rows.clone().zip(start..).all(|(row, index): (_, u64)| {
+            columns(row).count() == names + 1 && columns(row).next() == Some(&index.to_string())
+        })
     };
-    match (source, target) {
-        (Some(0), Some(1)) if width == names + 1 && is_numbered() => Err(header.error(
-            "the first column has no name and looks like a row number; name it or remove it",
-        )),
-        (Some(0), Some(1)) => Ok(None),
-        (Some(source), Some(target)) if width == names && source != target => {
-            Ok(Some([source, target]))
+    match (&places(&SOURCE_NAMES)[..], &places(&TARGET_NAMES)[..]) {
+        ([0], [1]) if rows.clone().nth(1).is_some() && (is_numbered(0) || is_numbered(1)) => {
+            Err(header.error(
+                "the first column has no name and looks like a row number; name it or remove it",
+            ))
+        }
+        ([0, ..], [1, ..]) => Ok(None),
+        // With two columns there is nothing to choose, and this is a title: "Trips from A to B".
+        ([(1..), ..], [(2..), ..]) if rows.clone().all(|row| columns(row).count() == 2) => Ok(None),
+        (&[source], &[target]) => match rows.find(|&row| cells(row).count() != names) {
+            None => Ok(Some([source, target])),
+            Some(row) => Err(row.error(format_args!(
+                "the header has {names} columns, but this row has {}",
+                cells(row).count()
+            ))),
+        },
+        ([_, ..], [_, ..]) => {
+            Err(header.error("more than one column could be the source or the target"))
         }
         _ if TARGET_NAMES.iter().any(|name| header.starts_with(name)) => {
             Err(header.error("the first column must be the source, and the second the target"))
         }
         _ => Ok(None),
     }
+}
+
+/// A column's name in small letters, without words such as the "id" of "source_id".
+fn bare_name(cell: &str) -> String {
+    let cell = cell.to_lowercase().replace("node", " ").replace("vertex", " ");
+    cell.trim_end_matches("id").split(|c: char| !c.is_alphanumeric()).collect()
 }
 
 /// Like [`columns`], but as a spreadsheet has them: one may be empty, or hold several words.
