@@ -22,6 +22,12 @@ impl Length {
         Self(straight as u64 * Self::STRAIGHT + diagonal as u64 * Self::DIAGONAL)
     }
 
+    /// The sum of so many of each length.
+    #[inline(always)]
+    pub(super) fn sum(parts: [(Self, u32); 2]) -> Self {
+        Self(parts.into_iter().map(|(length, count)| length.0 * u64::from(count)).sum())
+    }
+
     #[inline(always)]
     pub(super) fn times(self, factor: u16) -> Self {
         Self(self.0 * u64::from(factor))

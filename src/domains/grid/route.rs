@@ -5,7 +5,7 @@ use super::length::Length;
 use super::map::{Grid, Moves, Terrain};
 use crate::domains::InputError;
 use crate::domains::bits::members;
-use crate::{Domain, HashRange, Node, Successors};
+use crate::{Cost, Domain, HashRange, Node, Successors};
 
 const STEPS: [Length; 2] = [Length::of(1, 0), Length::of(0, 1)];
 
@@ -42,6 +42,8 @@ pub struct Route<'g> {
     pub(super) offsets: [u32; 8],
     /// Whether [`ONWARD`] applies.
     is_uniform: bool,
+    /// The least that a cell costs along the longer side of what is left, and along the shorter.
+    rates: [Length; 2],
     jumps: Option<&'g Jumps>,
 }
 
@@ -83,6 +85,7 @@ impl Grid {
             Some(_) => Ok(y * self.width + x),
         };
         let (start, goal) = (state(from, "start")?, state(to, "goal")?);
+        let shorter = if self.moves == Moves::Eight { STEPS[1].minus(STEPS[0]) } else { STEPS[0] };
         Ok(Route {
             grid: self,
             start,
@@ -90,6 +93,7 @@ impl Grid {
             goal_cell: to,
             offsets: self.offsets(),
             is_uniform: self.moves == Moves::Eight && self.costs.is_empty(),
+            rates: [STEPS[0], shorter].map(|rate| rate.times(self.least_cost)),
             jumps: None,
         })
     }
@@ -117,8 +121,8 @@ impl Domain for Route<'_> {
     fn heuristic(&self, &state: &u32) -> Length {
         let (x, y) = self.grid.cell(state);
         let (dx, dy) = (x.abs_diff(self.goal_cell.0), y.abs_diff(self.goal_cell.1));
-        let diagonal = if self.grid.moves == Moves::Eight { dx.min(dy) } else { 0 };
-        Length::of(dx + dy - 2 * diagonal, diagonal).times(self.grid.least_cost)
+        let [far, near] = self.rates;
+        Length::sum([(far, dx.max(dy)), (near, dx.min(dy))])
     }
 
     #[inline(always)]
