@@ -32,7 +32,7 @@ use crate::outcome::{Limit, Outcome, Status};
 /// No search brings in a thread before this, which is some ten times what starting one costs.
 const ALONE_FOR: Duration = Duration::from_millis(1);
 
-/// A search that is this quick and in its own core's cache would lose more by sharing than it gains.
+/// A search that is this quick and goes singly would lose more by sharing than it gains.
 const QUICK_EXPANSION: Duration = Duration::from_nanos(400);
 
 /// A worker is brought in for each this much work that is queued, and that has been done.
@@ -306,11 +306,11 @@ impl<'a, D: Domain> Driver<'a, D> {
         let Some((pool, _)) = &mut self.helpers else { return false };
         let age = self.engine.elapsed + now;
         let is_quick = age.as_nanos() < QUICK_EXPANSION.as_nanos() * u128::from(expanded);
-        let is_cached =
+        let is_singly =
             self.engine.workers()[0].desk.tuning.prefers_singly && self.engine.iteration.is_none();
         let wanted = if self.options.starts_all_workers {
             usize::MAX
-        } else if age < ALONE_FOR || (is_quick && is_cached) {
+        } else if age < ALONE_FOR || (is_quick && is_singly) {
             1
         } else {
             let queued: usize =

@@ -138,8 +138,8 @@ impl Tuning {
         }
     }
 
-    /// Goes singly unless batches have cache misses to hide. They have none in a small search or a
-    /// chain, or on a map where one expansion often leads to the next.
+    /// Goes singly unless batches have cache misses to hide. They have none in a small search, a
+    /// chain or a dive, or on a map where one expansion often leads to the next.
     pub(crate) fn choose_gait(
         &mut self,
         expanded: u64,
@@ -156,7 +156,7 @@ impl Tuning {
             }
             None => !self.is_large,
         };
-        self.prefers_singly = is_cached || queued < 4 || is_costly;
+        self.prefers_singly = is_cached || queued < 4 || self.batch(expanded) == 1 || is_costly;
     }
 
     /// The bits to ignore for `wanted` states to share a rank, at the rate at which it has been rising.

@@ -20,8 +20,9 @@ pub struct Puzzle<B, H = Manhattan> {
     neighbours: [u32; PLACES],
     /// By tile and cell; 0 for the blank.
     distances: [[u8; PLACES]; PLACES],
-    /// By cell, whether it is in the far half of the board.
-    halves: u32,
+    /// The cells of the far half of the board, and how many they are.
+    far_cells: [u8; MOST_CELLS],
+    far_count: usize,
     /// The bits of all cells but the last.
     hash_mask: u64,
     estimate: H,
@@ -89,7 +90,8 @@ impl<B: Word> Puzzle<B> {
             (inversions(start) + inversions(goal) + shape.distance(places[0], homes[0]))
                 .is_multiple_of(2);
 
-        let (mut neighbours, mut distances, mut halves) = ([0; PLACES], [[0; PLACES]; PLACES], 0);
+        let (mut neighbours, mut distances) = ([0; PLACES], [[0; PLACES]; PLACES]);
+        let (mut far_cells, mut far_count) = ([0; MOST_CELLS], 0);
         let spots: [_; MOST_CELLS] =
             std::array::from_fn(|cell| (cell % shape.width(), cell / shape.width()));
         for (cell, &(x, y)) in spots[..cells].iter().enumerate() {
@@ -104,7 +106,8 @@ impl<B: Word> Puzzle<B> {
             } else {
                 2 * y >= shape.height()
             };
-            halves |= u32::from(is_far) << cell;
+            far_cells[far_count] = cell as u8;
+            far_count += usize::from(is_far);
         }
         Ok(Self {
             shape,
@@ -113,7 +116,8 @@ impl<B: Word> Puzzle<B> {
             is_solvable,
             neighbours,
             distances,
-            halves,
+            far_cells,
+            far_count,
             hash_mask: !(u64::MAX << (B::CELL_BITS * (cells - 1)).min(63)),
             estimate: Manhattan,
         })
@@ -148,7 +152,16 @@ impl<B: Word, H> Puzzle<B, H> {
 
     pub(super) fn with_estimate<E>(&self, estimate: E) -> Puzzle<B, E> {
         let Self {
-            shape, start, goal, is_solvable, neighbours, distances, halves, hash_mask, ..
+            shape,
+            start,
+            goal,
+            is_solvable,
+            neighbours,
+            distances,
+            far_cells,
+            far_count,
+            hash_mask,
+            ..
         } = *self;
         Puzzle {
             shape,
@@ -157,7 +170,8 @@ impl<B: Word, H> Puzzle<B, H> {
             is_solvable,
             neighbours,
             distances,
-            halves,
+            far_cells,
+            far_count,
             hash_mask,
             estimate,
         }
@@ -252,6 +266,6 @@ impl<B: Word, H: Estimate<B>> Domain for Puzzle<B, H> {
     /// Which tiles are in the far half of the board. Nothing changes while the blank stays in one.
     #[inline]
     fn for_each_abstract_feature(&self, state: &B, mut visit: impl FnMut(usize)) {
-        members(self.halves).for_each(|cell| visit(state.tile(cell)));
+        self.far_cells[..self.far_count].iter().for_each(|&cell| visit(state.tile(cell.into())));
     }
 }
