@@ -77,8 +77,11 @@ impl<'t> Line<'t> {
         self.fields().next().is_some_and(|first| first.eq_ignore_ascii_case(word))
     }
 
+    /// A row that starts with a spreadsheet's error is none, and must not vanish.
     pub(super) fn is_comment(self) -> bool {
-        self.text.starts_with('#') || self.text.starts_with("//")
+        let errors = ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
+        (self.text.starts_with('#') && !errors.iter().any(|error| self.text.starts_with(error)))
+            || self.text.starts_with("//")
     }
 
     pub(super) fn error(self, cause: impl Display) -> InputError {

@@ -55,6 +55,8 @@ pub(crate) struct Tuning {
     pub(crate) filters_early: bool,
     /// Whether a table that grows has outgrown the cache.
     pub(crate) is_large: bool,
+    /// Whether what an expansion reads is likely to be in the cache.
+    is_cached: bool,
     /// Whether the worker would go singly if it were alone.
     pub(crate) prefers_singly: bool,
     /// How many expansions were of a successor of the one before.
@@ -99,6 +101,7 @@ impl Default for Tuning {
             review_at: 2 * PARTS,
             widen_from: 0,
             is_large: false,
+            is_cached: true,
             prefers_singly: true,
             followed: 0,
         }
@@ -149,14 +152,15 @@ impl Tuning {
         is_costly: bool,
     ) {
         self.is_large |= generated >= LARGE;
-        let is_cached = match dense_bytes {
+        self.is_cached = match dense_bytes {
             // Its words lie far apart, as does what the domain knows of them.
             Some(bytes) => {
                 generated < LARGE / 16 || (bytes <= CACHED_BYTES && self.followed * 5 >= expanded)
             }
             None => !self.is_large,
         };
-        self.prefers_singly = is_cached || queued < 4 || self.batch(expanded) == 1 || is_costly;
+        self.prefers_singly =
+            self.is_cached || queued < 4 || self.batch(expanded) == 1 || is_costly;
     }
 
     /// The bits to ignore for `wanted` states to share a rank, at the rate at which it has been rising.
@@ -201,7 +205,7 @@ impl Tuning {
             shift = (shift.max(self.least_gap.ilog2()) + 3).min(fitting).max(shift);
         }
         let largest = self.largest_layer.max(this_layer);
-        let is_worth_ties = is_dear || (largest > FULL_LAYER && !self.prefers_singly);
+        let is_worth_ties = is_dear || (largest > FULL_LAYER && !self.is_cached);
         let breaks_ties = !may_widen || (shift == 0 && largest * 16 > expanded && is_worth_ties);
         self.order = Order { mask: u128::MAX << shift, breaks_ties };
 

@@ -100,6 +100,9 @@ fn no_query_is_dropped_or_turned_round_in_silence() {
     for text in ["id,length,source,target\n2,\"1,250\",5,6\n", "id,source,target,note\n1,5,6\n"] {
         assert_eq!(parse_queries(text).unwrap_err().line, Some(2), "{text}");
     }
+    for text in ["id,source\n1,5\n", "id,source,target\n1,5,\n", "1 2\n#N/A 4\n", "#N/A 4\n1 2\n"] {
+        assert!(parse_queries(text).is_err(), "{text}");
+    }
     assert_eq!(parse_queries("source,target\n1,5,\n2,7,\n").unwrap()[1].to, 7);
     assert_eq!(parse_queries("7.0;1.2E+01\n"), parse_queries("q 7 12\n"));
 }
@@ -115,6 +118,7 @@ fn a_header_says_which_columns_are_the_query() {
         "id  from_id  to_id\n1   4   3\n",
         "Trips from here to there\n4 3\n",
         "source target\n4 3 17\n",
+        "id,source,target\n-,node,node\n1,4,3\n",
         "orig,dest,time_s\n4,3,17\n",
         "u,v,start_time,end_time\n4,3,1,2\n",
         "start_time,SourceID,TargetID\n1,4,3\n",

@@ -133,6 +133,9 @@ impl Graph {
 const SOURCE_NAMES: [&str; 6] = ["source", "from", "origin", "src", "start", "s"];
 const TARGET_NAMES: [&str; 8] = ["target", "to", "destination", "dest", "dst", "goal", "end", "t"];
 
+/// What may set a spreadsheet's cells apart. A line is split at the first of these that it has.
+const SEPARATORS: [char; 4] = [';', ',', '\t', '|'];
+
 /// One row of a file of queries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -156,10 +159,14 @@ pub fn parse_queries(text: &str) -> Result<Vec<Query>, InputError> {
         lines(text).filter(|line| !line.is_comment() && !line.starts_with("c")).peekable();
     let is_number =
         |field: &str| field.parse::<f64>().is_ok() || field.chars().all(char::is_numeric);
-    let header =
+    let titles: Vec<_> =
         std::iter::from_fn(|| rows.next_if(|&line| !columns(line).next().is_some_and(is_number)))
-            .last();
-    let named = header.map_or(Ok(None), |header| named_columns(header, rows.clone()))?;
+            .collect();
+    // A row of units or remarks may follow the one that names the columns.
+    let names_source = |&&line: &&Line<'_>| !places(line, &SOURCE_NAMES).is_empty();
+    let header = titles.last().copied();
+    let naming = titles.iter().rev().take(2).find(names_source).copied().or(header);
+    let named = naming.map_or(Ok(None), |header| named_columns(header, rows.clone()))?;
     if let Some(header) = header.filter(|_| named.is_none())
         && columns(header).count() > 1
         && columns(header).skip(1).all(is_number)
@@ -189,18 +196,13 @@ fn named_columns<'t>(
     header: Line<'t>,
     mut rows: impl Iterator<Item = Line<'t>> + Clone,
 ) -> Result<Option<[usize; 2]>, InputError> {
-    let places = |names: &[&str]| -> Vec<usize> {
-        let named =
-            cells(header).enumerate().filter(|(_, cell)| names.contains(&&*bare_name(cell)));
-        named.map(|(place, _)| place).collect()
-    };
-    let names = cells(header).count();
+    let (names, is_prose) = (cells(header).count(), !header.text.contains(SEPARATORS));
     let is_numbered = |start| {
         rows.clone().zip(start..).all(|(row, index): (_, u64)| {
             columns(row).count() == names + 1 && columns(row).next() == Some(&index.to_string())
         })
     };
-    match (&places(&SOURCE_NAMES)[..], &places(&TARGET_NAMES)[..]) {
+    match (&places(header, &SOURCE_NAMES)[..], &places(header, &TARGET_NAMES)[..]) {
         ([0], [1]) if rows.clone().nth(1).is_some() && (is_numbered(0) || is_numbered(1)) => {
             Err(header.error(
                 "the first column has no name and looks like a row number; name it or remove it",
@@ -208,7 +210,11 @@ fn named_columns<'t>(
         }
         ([0, ..], [1, ..]) => Ok(None),
         // With two columns there is nothing to choose, and this is a title: "Trips from A to B".
-        ([(1..), ..], [(2..), ..]) if rows.clone().all(|row| columns(row).count() == 2) => Ok(None),
+        ([(1..), ..], [(2..), ..])
+            if is_prose && rows.clone().all(|row| columns(row).count() == 2) =>
+        {
+            Ok(None)
+        }
         (&[source], &[target]) => match rows.find(|&row| cells(row).count() != names) {
             None => Ok(Some([source, target])),
             Some(row) => Err(row.error(format_args!(
@@ -216,6 +222,7 @@ fn named_columns<'t>(
                 cells(row).count()
             ))),
         },
+        ([(1..)], []) if !is_prose => Err(header.error("the header names a source, but no target")),
         ([_, ..], [_, ..]) => {
             Err(header.error("more than one column could be the source or the target"))
         }
@@ -226,6 +233,11 @@ fn named_columns<'t>(
     }
 }
 
+fn places(header: Line<'_>, names: &[&str]) -> Vec<usize> {
+    let named = cells(header).enumerate().filter(|(_, cell)| names.contains(&&*bare_name(cell)));
+    named.map(|(place, _)| place).collect()
+}
+
 /// A column's name in small letters, without words such as the "id" of "source_id".
 fn bare_name(cell: &str) -> String {
     let cell = cell.to_lowercase().replace("node", " ").replace("vertex", " ");
@@ -234,7 +246,7 @@ fn bare_name(cell: &str) -> String {
 
 /// Like [`columns`], but as a spreadsheet has them: one may be empty, or hold several words.
 fn cells(line: Line<'_>) -> impl Iterator<Item = &str> {
-    let separator = [';', ',', '\t', '|'].into_iter().find(|&mark| line.text.contains(mark));
+    let separator = SEPARATORS.into_iter().find(|&mark| line.text.contains(mark));
     let cells = line.text.split(separator.unwrap_or(' ')).map(|cell| cell.trim().trim_matches('"'));
     cells.filter(move |cell| separator.is_some() || !cell.is_empty())
 }
