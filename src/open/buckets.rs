@@ -1,78 +1,58 @@
 //! One worker's priority queue.
 //!
 //! Items of equal priority share a bucket, found by hashing the priority, and a binary heap orders
-//! the buckets. With full buckets an operation takes constant time; with a priority for every item
-//! it is a heap. No range of priorities is assumed, and they need not rise.
+//! the priorities. With full buckets an operation takes constant time; with a priority for every
+//! item it is a heap. No range of priorities is assumed, and they need not rise.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::mem;
 
 use super::Priority;
 use super::stack::{Pool, Stack};
+use crate::sync::TINY;
 
-const NONE: u32 = u32::MAX;
+const FIRST_LEN: usize = if TINY { 4 } else { 32 };
+
+/// Found by a search for a multiplier that keeps neighbouring priorities apart when their step is
+/// any power of two. The golden ratio does so for only some.
+const SPREADER: u64 = 0x9ef3_0829_f3de_b061;
 
 struct Bucket<T> {
     priority: Priority,
     items: Stack<T>,
-    /// The next bucket in a chain of the hash table, or in the free list.
-    next: u32,
 }
 
-/// A bucket's place in the heap. Priorities are distinct, so they alone are compared.
-#[derive(Clone, Copy)]
-struct Ticket(Priority, u32);
-
-impl PartialEq for Ticket {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl Eq for Ticket {}
-
-impl PartialOrd for Ticket {
-    #[inline(always)]
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
+impl<T> Bucket<T> {
+    const VACANT: Self = Self { priority: Priority::NEVER, items: Stack::EMPTY };
 
     #[inline(always)]
-    fn le(&self, other: &Self) -> bool {
-        self.0 <= other.0
-    }
-}
-
-impl Ord for Ticket {
-    #[inline(always)]
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.0.cmp(&other.0)
+    fn is_vacant(&self) -> bool {
+        self.priority == Priority::NEVER
     }
 }
 
 /// Every stack here takes its chunks from `pool`, which is what their `unsafe` methods ask.
 pub(super) struct Buckets<T> {
+    /// Probed linearly. A power of two of them, of which up to half are in use.
     buckets: Vec<Bucket<T>>,
-    /// The first bucket of each chain; a power of two of them.
-    chains: Vec<u32>,
-    free: u32,
-    /// The buckets that are in use.
-    order: BinaryHeap<Reverse<Ticket>>,
+    /// The priorities that have a bucket.
+    order: BinaryHeap<Reverse<Priority>>,
+    /// The bucket of the least of them, or a vacant one if there is none.
+    best: usize,
     pool: Pool<T>,
     len: usize,
 }
 
 impl<T> Default for Buckets<T> {
     fn default() -> Self {
-        Self {
-            buckets: Vec::with_capacity(16),
-            chains: vec![NONE; 64],
-            free: NONE,
-            order: BinaryHeap::with_capacity(16),
-            pool: Pool::default(),
-            len: 0,
-        }
+        let (buckets, order) = (vacant(FIRST_LEN), BinaryHeap::with_capacity(FIRST_LEN / 2));
+        Self { buckets, order, best: 0, pool: Pool::default(), len: 0 }
     }
+}
+
+fn vacant<T>(len: usize) -> Vec<Bucket<T>> {
+    (0..len).map(|_| Bucket::VACANT).collect()
 }
 
 impl<T> Buckets<T> {
@@ -82,168 +62,170 @@ impl<T> Buckets<T> {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let per_bucket = size_of::<Bucket<T>>() + size_of::<Ticket>();
-        self.pool.bytes() + self.buckets.len() * per_bucket + size_of_val(&self.chains[..])
+        self.pool.bytes() + size_of_val(&self.buckets[..]) + size_of_val(self.order.as_slice())
     }
 
     #[inline(always)]
     pub(super) fn best(&self) -> Option<Priority> {
-        self.order.peek().map(|ticket| ticket.0.0)
+        self.order.peek().map(|best| best.0)
     }
 
     #[inline(always)]
     pub(super) fn push(&mut self, priority: Priority, item: T) {
-        let mut index = self.chains[self.chain(priority)];
-        let bucket = loop {
-            match self.buckets.get_mut(index as usize) {
-                Some(bucket) if bucket.priority == priority => break bucket,
-                Some(bucket) => index = bucket.next,
-                None => index = self.open_bucket(priority),
-            }
-        };
-        // SAFETY: see the type.
-        unsafe { bucket.items.push(&mut self.pool, item) };
         self.len += 1;
+        let home = self.home(priority);
+        // SAFETY: a home is a fraction of the number of buckets, which is never 0.
+        let bucket = unsafe { self.buckets.get_unchecked_mut(home) };
+        if bucket.priority == priority && bucket.items.has_room() {
+            // SAFETY: see the type.
+            unsafe { bucket.items.push(&mut self.pool, item) };
+        } else {
+            self.push_slowly(priority, item);
+        }
     }
 
-    /// Moves up to `most` items of the best priority to `items`, and returns how many. Their bucket
-    /// stays, since it is often refilled at once, so [`tidy`](Self::tidy) must come before `best`.
-    #[inline(always)]
-    pub(super) fn pop_into(&mut self, most: usize, items: &mut Vec<T>) -> usize {
-        let Some(&Reverse(Ticket(_, index))) = self.order.peek() else { return 0 };
+    #[cold]
+    #[inline(never)]
+    fn push_slowly(&mut self, priority: Priority, item: T) {
+        if self.order.len() * 2 >= self.buckets.len() {
+            self.grow();
+        }
+        let index = self.find(priority);
+        if self.buckets[index].is_vacant() {
+            if priority < self.buckets[self.best].priority {
+                self.best = index;
+            }
+            self.buckets[index].priority = priority;
+            self.order.push(Reverse(priority));
+        }
         // SAFETY: see the type.
-        let count =
-            unsafe { self.buckets[index as usize].items.pop_into(&mut self.pool, most, items) };
-        self.len -= count;
-        count
+        unsafe { self.buckets[index].items.push(&mut self.pool, item) };
     }
 
-    /// False if the best bucket is empty and the rank has no other, as far as a glance tells.
+    /// The newest item of the best bucket, if that has this priority. The bucket stays, since it is
+    /// often refilled at once, so [`tidy`](Self::tidy) must come before `best`.
     #[inline(always)]
-    pub(super) fn may_have_more_of_best_rank(&self) -> bool {
-        self.order.peek().is_some_and(|&Reverse(Ticket(priority, index))| {
-            priority.has_later_ties() || !self.buckets[index as usize].items.is_empty()
-        })
-    }
-
-    /// Whether the best bucket has this priority, and an item.
-    #[inline(always)]
-    pub(super) fn has_best(&self, priority: Priority) -> bool {
-        self.order.peek().is_some_and(|&Reverse(Ticket(best, index))| {
-            best == priority && !self.buckets[index as usize].items.is_empty()
-        })
-    }
-
-    /// The newest item of the best bucket, which stays as for [`pop_into`](Self::pop_into).
-    #[inline(always)]
-    pub(super) fn pop_best(&mut self) -> Option<T> {
-        let &Reverse(Ticket(_, index)) = self.order.peek()?;
+    pub(super) fn pop_at(&mut self, priority: Priority) -> Option<T> {
+        let bucket = self.buckets.get_mut(self.best).filter(|best| best.priority == priority)?;
         // SAFETY: see the type.
-        let item = unsafe { self.buckets[index as usize].items.pop(&mut self.pool) }?;
+        let item = unsafe { bucket.items.pop(&mut self.pool) }?;
         self.len -= 1;
         Some(item)
+    }
+
+    /// Moves up to `most` items of the best bucket to `items`. Returns how many, and whether it has
+    /// more. It stays as for [`pop_at`](Self::pop_at).
+    #[inline(always)]
+    pub(super) fn pop_into(&mut self, most: usize, items: &mut Vec<T>) -> (usize, bool) {
+        let stack = &mut self.buckets[self.best].items;
+        // SAFETY: see the type.
+        let count = unsafe { stack.pop_into(&mut self.pool, most, items) };
+        self.len -= count;
+        (count, !stack.is_empty())
     }
 
     /// The newest item of the best priority.
     #[inline]
     pub(super) fn pop(&mut self) -> Option<(Priority, T)> {
-        let popped = (self.best()?, self.pop_best()?);
+        let best = self.best()?;
+        let item = self.pop_at(best)?;
         self.tidy();
-        Some(popped)
+        Some((best, item))
     }
 
     /// Closes empty buckets until the best has an item.
     #[inline(always)]
     pub(super) fn tidy(&mut self) {
-        while let Some(&Reverse(Ticket(priority, index))) = self.order.peek()
-            && self.buckets[index as usize].items.is_empty()
-        {
-            self.close_best_bucket(priority, index);
+        while self.buckets[self.best].items.is_empty() && !self.order.is_empty() {
+            self.close_best();
         }
     }
 
     /// Every priority with its items, the best first and the rest in no order.
     pub(super) fn iter(&self) -> impl Iterator<Item = (Priority, impl Iterator<Item = &T>)> {
-        self.order.as_slice().iter().map(|&Reverse(Ticket(priority, index))| {
+        self.order.as_slice().iter().map(|&Reverse(priority)| {
             // SAFETY: see the type.
-            (priority, unsafe { self.buckets[index as usize].items.iter() })
+            (priority, unsafe { self.buckets[self.find(priority)].items.iter() })
         })
     }
 
     /// Drops the items and keeps their memory.
     pub(super) fn clear(&mut self) {
-        if std::mem::needs_drop::<T>() {
-            while !self.order.is_empty() {
-                self.pop_into(usize::MAX, &mut Vec::new());
-                self.tidy();
-            }
-        }
-        self.buckets.clear();
+        self.drop_items();
+        self.buckets.truncate(8 * FIRST_LEN);
+        self.buckets.fill_with(|| Bucket::VACANT);
         self.order.clear();
-        self.chains.truncate(1024);
-        self.chains.fill(NONE);
-        (self.free, self.len) = (NONE, 0);
+        (self.best, self.len) = (0, 0);
         // SAFETY: the stacks went with the buckets.
         unsafe { self.pool.rewind() };
     }
 
-    #[inline(always)]
-    fn chain(&self, priority: Priority) -> usize {
-        let folded = priority.0 as u64 ^ (priority.0 >> 64) as u64;
-        ((u128::from(folded.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * self.chains.len() as u128) >> 64)
-            as usize
+    fn drop_items(&mut self) {
+        if mem::needs_drop::<T>() {
+            for bucket in &mut self.buckets {
+                // SAFETY: see the type.
+                while unsafe { bucket.items.pop(&mut self.pool) }.is_some() {}
+            }
+        }
     }
 
-    #[cold]
-    fn open_bucket(&mut self, priority: Priority) -> u32 {
-        let mut index = self.free;
-        if let Some(bucket) = self.buckets.get_mut(index as usize) {
-            (self.free, bucket.priority) = (bucket.next, priority);
-        } else {
-            index = u32::try_from(self.buckets.len()).expect("fewer than 2^32 priorities at once");
-            if self.buckets.len() * 4 >= self.chains.len() {
-                self.lengthen_chains();
-            }
-            self.buckets.push(Bucket { priority, items: Stack::default(), next: NONE });
+    #[inline(always)]
+    fn home(&self, priority: Priority) -> usize {
+        let hash = (priority.0 as u64 ^ (priority.0 >> 64) as u64).wrapping_mul(SPREADER);
+        ((u128::from(hash) * self.buckets.len() as u128) >> 64) as usize
+    }
+
+    /// The bucket of a priority, or the vacant one that it would get.
+    #[inline(always)]
+    fn find(&self, priority: Priority) -> usize {
+        let mut index = self.home(priority);
+        while self.buckets[index].priority != priority && !self.buckets[index].is_vacant() {
+            index = (index + 1) & (self.buckets.len() - 1);
         }
-        self.link(index);
-        self.order.push(Reverse(Ticket(priority, index)));
         index
     }
 
-    /// Only called while no bucket is free.
-    #[cold]
-    fn lengthen_chains(&mut self) {
-        self.chains = vec![NONE; self.chains.len() * 4];
-        (0..self.buckets.len() as u32).for_each(|index| self.link(index));
-    }
-
     #[inline(always)]
-    fn link(&mut self, index: u32) {
-        let chain = self.chain(self.buckets[index as usize].priority);
-        self.buckets[index as usize].next = std::mem::replace(&mut self.chains[chain], index);
+    fn find_best(&mut self) {
+        self.best = self.best().map_or(0, |best| self.find(best));
     }
 
-    /// The bucket keeps its last chunk, a small one, for its next priority.
-    #[inline(never)]
-    fn close_best_bucket(&mut self, priority: Priority, index: u32) {
-        self.order.pop();
-        let after = std::mem::replace(&mut self.buckets[index as usize].next, self.free);
-        self.free = index;
-        let chain = self.chain(priority);
-        let mut link = &mut self.chains[chain];
-        while *link != index {
-            let before = *link as usize;
-            link = &mut self.buckets[before].next;
+    #[cold]
+    fn grow(&mut self) {
+        let len = self.buckets.len();
+        let larger = vacant(len * if len < 4096 { 4 } else { 2 });
+        self.order.reserve(larger.len() / 2 - self.order.len());
+        for bucket in mem::replace(&mut self.buckets, larger) {
+            if !bucket.is_vacant() {
+                let index = self.find(bucket.priority);
+                self.buckets[index] = bucket;
+            }
         }
-        *link = after;
+        self.find_best();
+    }
+
+    /// Buckets that were pushed past the one that closes move up.
+    #[inline(never)]
+    fn close_best(&mut self) {
+        self.order.pop();
+        let (mut gap, last) = (self.best, self.buckets.len() - 1);
+        let closed = mem::replace(&mut self.buckets[gap], Bucket::VACANT);
+        // SAFETY: see the type.
+        unsafe { closed.items.release(&mut self.pool) };
+        let mut index = (gap + 1) & last;
+        while !self.buckets[index].is_vacant() {
+            let home = self.home(self.buckets[index].priority);
+            if index.wrapping_sub(home) & last >= index.wrapping_sub(gap) & last {
+                self.buckets.swap(mem::replace(&mut gap, index), index);
+            }
+            index = (index + 1) & last;
+        }
+        self.find_best();
     }
 }
 
 impl<T> Drop for Buckets<T> {
     fn drop(&mut self) {
-        if std::mem::needs_drop::<T>() {
-            self.clear();
-        }
+        self.drop_items();
     }
 }

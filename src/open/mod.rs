@@ -45,6 +45,7 @@ impl Priority {
     }
 
     /// The least priority that sorts after every one made from a rank below `rank`.
+    #[inline]
     pub(crate) fn after_all_below(rank: u128) -> Self {
         if rank > Self::LAST_RANK { Self::NEVER } else { Self::new(rank, 0) }
     }

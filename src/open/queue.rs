@@ -165,29 +165,25 @@ impl<T> Queue<T> {
     /// [`tidy`](Queue::tidy) must come before the next look at the best item.
     #[inline(always)]
     pub(crate) fn pop_rank(&mut self, mut most: usize, batch: &mut Vec<T>) {
-        let rank = self.best().map(Priority::rank);
+        let Some(mut best) = self.best() else { return };
         loop {
-            most -= self.buckets.pop_into(most, batch);
-            if most == 0 || !self.buckets.may_have_more_of_best_rank() {
+            let (count, has_more) = self.buckets.pop_into(most, batch);
+            most -= count;
+            if most == 0 || !(has_more || best.has_later_ties()) {
                 return;
             }
             self.buckets.tidy();
-            if self.best().map(Priority::rank) != rank {
-                return;
+            match self.best() {
+                Some(next) if next.rank() == best.rank() => best = next,
+                _ => return,
             }
         }
     }
 
-    /// Whether the best item has this priority, as far as a glance tells.
+    /// The newest item of this priority. [`tidy`](Queue::tidy) must follow, as for `pop_rank`.
     #[inline(always)]
-    pub(crate) fn has_best(&self, priority: Priority) -> bool {
-        self.buckets.has_best(priority)
-    }
-
-    /// The newest item of the best priority. [`tidy`](Queue::tidy) must follow, as for `pop_rank`.
-    #[inline(always)]
-    pub(crate) fn pop_best(&mut self) -> Option<T> {
-        self.buckets.pop_best()
+    pub(crate) fn pop_at(&mut self, priority: Priority) -> Option<T> {
+        self.buckets.pop_at(priority)
     }
 
     #[inline(always)]

@@ -94,16 +94,17 @@ pub(super) struct Stack<T> {
 // SAFETY: it owns its items like a `Vec`.
 unsafe impl<T: Send> Send for Stack<T> {}
 
-impl<T> Default for Stack<T> {
-    fn default() -> Self {
-        Self { top: None, len: 0, capacity: 0, owns: PhantomData }
-    }
-}
-
 impl<T> Stack<T> {
+    pub(super) const EMPTY: Self = Self { top: None, len: 0, capacity: 0, owns: PhantomData };
+
     #[inline(always)]
     pub(super) fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn has_room(&self) -> bool {
+        self.len != self.capacity
     }
 
     /// # Safety
@@ -157,18 +158,23 @@ impl<T> Stack<T> {
         unsafe {
             let (from, to) =
                 (Self::items(top).add(self.len as usize), items.as_mut_ptr().add(items.len()));
-            // A copy of a known size needs no call.
-            if count == 1 {
-                to.copy_from_nonoverlapping(from, 1)
-            } else {
-                to.copy_from_nonoverlapping(from, count)
-            }
+            to.copy_from_nonoverlapping(from, count);
             items.set_len(items.len() + count);
             if self.len == 0 && top.as_ref().below.is_some() {
                 self.shrink(pool);
             }
         }
         count
+    }
+
+    /// Gives back the last chunk of a stack that is empty.
+    ///
+    /// # Safety
+    /// As for `push`.
+    #[inline]
+    pub(super) unsafe fn release(mut self, pool: &mut Pool<T>) {
+        // SAFETY: the caller promises the same.
+        unsafe { self.shrink(pool) };
     }
 
     /// # Safety
@@ -187,7 +193,7 @@ impl<T> Stack<T> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn grow(&mut self, pool: &mut Pool<T>) {
         let class = CAPACITIES[..CAPACITIES.len() - 1]
             .iter()

@@ -118,10 +118,8 @@ impl<D: Domain, V: Visited<D>, const SINGLY: bool> Successors<D::State, D::Cost>
             self.candidates.push_if(candidate, is_new);
         } else if is_new && !self.is_stopped {
             desk.owned.sample(domain, &candidate.state, desk.generated + self.count);
-            if let Some(next) = admit_one(round, domain, desk, table, candidate, None)
-                && let Some((priority, entry)) = self.hand.swap(next, &mut desk.priority)
-            {
-                lane.queue.push(priority, entry);
+            if let Some(next) = admit_one(round, domain, desk, table, candidate, None) {
+                self.hand.take(next, &mut desk.priority, &mut lane.queue);
             }
         }
     }

@@ -7,17 +7,15 @@ use super::admit::{Admitted, Candidates};
 use super::frontier::Entry;
 use super::round::Round;
 use super::step::Step;
+use super::tuning::Tally;
 use super::visited::{Filed, Record, Trail, Visited};
 use super::worker::Claimed;
 use crate::domain::Domain;
-use crate::open::Priority;
+use crate::open::{Priority, Queue};
 
 /// How many entries ahead of the one being expanded to prefetch. In a large table each prefetch
 /// also misses the TLB, and a burst of them would stall where these overlap with work.
 const LOOK_AHEAD: usize = 6;
-
-/// More than a cell has neighbours.
-const MANY_SUCCESSORS: u64 = 8;
 
 /// A state that is claimed, and ready to be expanded.
 pub(super) struct Taken<'a, D: Domain> {
@@ -62,18 +60,21 @@ impl<'a, D: Domain, E> Hand<'a, D, E> {
         self.settled_until = 0;
     }
 
-    /// Holds `next` if it is no later than the `best` priority, and returns what is to be queued.
+    /// Holds `next` if it is no later than the `best` priority, and queues what is not held.
     #[inline(always)]
-    pub(super) fn swap(
+    pub(super) fn take(
         &mut self,
         next: Admitted<'a, D, E>,
         best: &mut Priority,
-    ) -> Option<(Priority, E)> {
+        queue: &mut Queue<E>,
+    ) {
         if next.priority > *best {
-            return Some((next.priority, next.entry));
+            return queue.push(next.priority, next.entry);
         }
         let priority = mem::replace(best, next.priority);
-        self.held.replace((next.entry, next.stored)).map(|(entry, _)| (priority, entry))
+        if let Some((entry, _)) = self.held.replace((next.entry, next.stored)) {
+            queue.push(priority, entry);
+        }
     }
 }
 
@@ -89,12 +90,14 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
             let record = if V::Entry::OWNS_STATE { record } else { stored.expect("it was filed") };
             return Continue(Some(Taken { claimed, record, parent: hand.parent }));
         }
-        if !(is_settled && self.lane.queue.has_best(self.desk.priority)) {
+        let mut entry = if is_settled { self.lane.queue.pop_at(self.desk.priority) } else { None };
+        if entry.is_none() {
             self.put_down(hand);
             self.choose_priority(true)?;
             hand.settled_until = self.desk.tuning.review_at;
+            entry = self.lane.queue.pop_at(self.desk.priority);
         }
-        let Some(entry) = self.lane.queue.pop_best() else { return Continue(None) };
+        let Some(entry) = entry else { return Continue(None) };
         Continue(self.claim(entry))
     }
 
@@ -144,9 +147,12 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
     #[inline(always)]
     fn choose_priority(&mut self, is_singly: bool) -> ControlFlow<bool> {
         self.lane.queue.tidy();
-        self.refresh();
-        if self.round.rules.threshold.is_some() {
-            return Break(true);
+        // Neither can change under a worker that is alone.
+        if !is_singly {
+            self.refresh();
+            if self.round.rules.threshold.is_some() {
+                return Break(true);
+            }
         }
         if self.needs_index() {
             self.round.crew.end_round();
@@ -157,6 +163,8 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
         self.desk.tuning.observe(priority.rank(), self.desk.expanded);
         if self.desk.expanded >= self.desk.tuning.review_at {
             self.lend().review();
+        } else if is_singly {
+            return Continue(());
         }
         if self.goes_singly() == is_singly { Continue(()) } else { Break(true) }
     }
@@ -164,25 +172,17 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
     #[cold]
     fn review(self) {
         let Self { round, domain, desk, lane, table } = self;
-        let is_costly = domain.heuristic_is_costly();
-        let dense_bytes = table.dense().map(|dense| dense.bytes());
-        desk.tuning.choose_gait(
-            desk.expanded,
-            desk.generated,
-            lane.queue.len(),
-            dense_bytes,
-            is_costly,
-        );
-        let may_widen = round.rules.priority_is_bound && !is_costly;
-        let is_dear =
-            mem::needs_drop::<D::State>() || desk.generated > MANY_SUCCESSORS * desk.expanded;
-        desk.tuning.review(
-            desk.priority.rank(),
-            desk.expanded,
-            desk.pen.reopened,
-            may_widen,
-            is_dear,
-        );
+        desk.tuning.review(&Tally {
+            rank: desk.priority.rank(),
+            expanded: desk.expanded,
+            generated: desk.generated,
+            reopened: desk.pen.reopened,
+            queued: lane.queue.len(),
+            dense_bytes: table.dense().map(|dense| dense.bytes()),
+            states_own_memory: mem::needs_drop::<D::State>(),
+            heuristic_is_costly: domain.heuristic_is_costly(),
+            priority_is_bound: round.rules.priority_is_bound,
+        });
     }
 
     /// The priority of the next entry, if that is to be taken in this step.

@@ -15,6 +15,9 @@ const FULL_LAYER: u64 = 64;
 /// searched in vain.
 const PARTS: u64 = if TINY { 1 } else { 16 };
 
+/// More than a cell has neighbours.
+const MANY_SUCCESSORS: u64 = 8;
+
 /// From this many successors on, a search no longer fits in the second-level cache.
 const LARGE: u64 = if TINY { 16 } else { 1 << 16 };
 
@@ -47,6 +50,20 @@ impl Order {
     }
 }
 
+/// Where a worker stands when it reviews its tuning.
+pub(crate) struct Tally {
+    pub(crate) rank: u128,
+    pub(crate) expanded: u64,
+    pub(crate) generated: u64,
+    pub(crate) reopened: u64,
+    pub(crate) queued: usize,
+    /// The size of the table, if it is an array.
+    pub(crate) dense_bytes: Option<usize>,
+    pub(crate) states_own_memory: bool,
+    pub(crate) heuristic_is_costly: bool,
+    pub(crate) priority_is_bound: bool,
+}
+
 #[derive(Clone)]
 pub(crate) struct Tuning {
     pub(crate) order: Order,
@@ -55,8 +72,6 @@ pub(crate) struct Tuning {
     pub(crate) filters_early: bool,
     /// Whether a table that grows has outgrown the cache.
     pub(crate) is_large: bool,
-    /// Whether what an expansion reads is likely to be in the cache.
-    is_cached: bool,
     /// Whether the worker would go singly if it were alone.
     pub(crate) prefers_singly: bool,
     /// How many expansions were of a successor of the one before.
@@ -68,9 +83,10 @@ pub(crate) struct Tuning {
     pub(crate) filed: u64,
     pub(crate) duplicates: u64,
     pub(crate) stale: u64,
-    /// Since then too: how often the rank rose, and the least by which it did.
+    /// Since then too: how often the rank rose.
     layers: u64,
-    least_gap: u128,
+    /// The logarithms of its last eight rises, a byte each.
+    rises: u64,
     /// The expansions and reopenings at the last review.
     reviewed: (u64, u64),
     rank: u128,
@@ -92,16 +108,15 @@ impl Default for Tuning {
             duplicates: 0,
             stale: 0,
             layers: 0,
-            least_gap: u128::MAX,
+            rises: 0,
             reviewed: (0, 0),
             rank: 0,
             milestones: [(0, 0); 2],
             layer_start: 0,
             largest_layer: 0,
-            review_at: 2 * PARTS,
+            review_at: PARTS,
             widen_from: 0,
             is_large: false,
-            is_cached: true,
             prefers_singly: true,
             followed: 0,
         }
@@ -133,34 +148,78 @@ impl Tuning {
     /// Notes the rank of the next entries.
     #[inline(always)]
     pub(crate) fn observe(&mut self, rank: u128, expanded: u64) {
-        if rank > self.rank {
+        if expanded == 0 {
+            (self.rank, self.milestones) = (rank, [(0, rank); 2]);
+        } else if rank > self.rank {
             self.layers += 1;
-            self.least_gap = self.least_gap.min(rank - self.rank);
+            self.rises = self.rises << 8 | u64::from((rank - self.rank).ilog2());
             self.largest_layer = self.largest_layer.max(expanded - self.layer_start);
             (self.rank, self.layer_start) = (rank, expanded);
         }
     }
 
-    /// Goes singly unless batches have cache misses to hide. They have none in a small search, a
-    /// chain or a dive, or on a map where one expansion often leads to the next.
-    pub(crate) fn choose_gait(
-        &mut self,
-        expanded: u64,
-        generated: u64,
-        queued: usize,
-        dense_bytes: Option<usize>,
-        is_costly: bool,
-    ) {
-        self.is_large |= generated >= LARGE;
-        self.is_cached = match dense_bytes {
-            // Its words lie far apart, as does what the domain knows of them.
-            Some(bytes) => {
-                generated < LARGE / 16 || (bytes <= CACHED_BYTES && self.followed * 5 >= expanded)
-            }
-            None => !self.is_large,
+    pub(crate) fn review(&mut self, tally: &Tally) {
+        let Tally { expanded, generated, .. } = *tally;
+        let work = expanded - self.reviewed.0;
+        self.filters_early = if self.filters_early {
+            self.duplicates * 5 >= self.filed
+        } else {
+            self.stale * 7 >= work * 3
         };
-        self.prefers_singly =
-            self.is_cached || queued < 4 || self.batch(expanded) == 1 || is_costly;
+        self.is_large |= generated >= LARGE;
+        // Batches have no cache misses to hide in a chain or a dive either.
+        self.prefers_singly = self.is_cached(tally)
+            || tally.queued < 4
+            || self.batch(expanded) == 1
+            || tally.heuristic_is_costly;
+        self.order = self.choose_order(tally, work);
+
+        (self.filed, self.duplicates, self.stale, self.layers) = (0, 0, 0, 0);
+        self.reviewed = (expanded, tally.reopened);
+        self.review_at = expanded + (expanded / 4).clamp(2 * PARTS, 1024);
+    }
+
+    /// Whether what an expansion reads is likely to be in the cache: in a small search, or on a map
+    /// where one expansion often leads to the next.
+    fn is_cached(&self, tally: &Tally) -> bool {
+        // The words of an array lie far apart, as does what the domain knows of them.
+        tally.dense_bytes.map_or(!self.is_large, |bytes| {
+            tally.generated < LARGE / 16
+                || (bytes <= CACHED_BYTES && self.followed * 5 >= tally.expanded)
+        })
+    }
+
+    /// `work` is the number of expansions since the last review.
+    fn choose_order(&mut self, tally: &Tally, work: u64) -> Order {
+        let Tally { rank, expanded, .. } = *tally;
+        if !tally.priority_is_bound || tally.heuristic_is_costly {
+            return Order { mask: u128::MAX, breaks_ties: true };
+        }
+        let this_layer = expanded - self.layer_start;
+        let layer = work.checked_div(self.layers).unwrap_or(this_layer);
+        let wanted = (expanded / PARTS + 2).min(FULL_LAYER);
+        // Layers show the width that entries got long ago, and alone would make it swing.
+        let fitting = self.fitting_shift(rank, expanded, wanted);
+        let mut shift = self.order.mask.trailing_zeros();
+        if (tally.reopened - self.reviewed.1) * 32 > work {
+            shift = shift.saturating_sub(1);
+            self.widen_from = expanded + 8 * work;
+        } else if layer > 8 * wanted && shift > fitting + u32::from(fitting > 0) {
+            shift -= 1;
+        } else if layer < wanted && self.layers > 2 && expanded >= self.widen_from {
+            // One leap, as from a float's zero, makes the mean rise far more than the usual one.
+            let mut rises = self.rises.to_le_bytes();
+            rises.sort_unstable();
+            let usual = shift.max(rises[3].into()) + (wanted / layer.max(1)).ilog2() + 1;
+            shift = shift.max(usual.min(fitting));
+        }
+
+        let largest = self.largest_layer.max(this_layer);
+        // An expansion then costs much more than a bucket does.
+        let is_dear = tally.states_own_memory || tally.generated > MANY_SUCCESSORS * expanded;
+        let is_worth_ties = is_dear || (largest > FULL_LAYER && !self.is_cached(tally));
+        let breaks_ties = shift == 0 && largest * 16 > expanded && is_worth_ties;
+        Order { mask: u128::MAX << shift, breaks_ties }
     }
 
     /// The bits to ignore for `wanted` states to share a rank, at the rate at which it has been rising.
@@ -171,47 +230,5 @@ impl Tuning {
         }
         let width = rank.abs_diff(from) as f64 * wanted as f64 / (expanded - since) as f64;
         u128::BITS - (width as u128).min(Priority::LAST_RANK).leading_zeros()
-    }
-
-    /// `may_widen` is false if the order must stay exact, and `is_dear` is true if an expansion
-    /// costs much more than a bucket does.
-    pub(crate) fn review(
-        &mut self,
-        rank: u128,
-        expanded: u64,
-        reopened: u64,
-        may_widen: bool,
-        is_dear: bool,
-    ) {
-        let (work, repeats) = (expanded - self.reviewed.0, reopened - self.reviewed.1);
-        self.filters_early = if self.filters_early {
-            self.duplicates * 5 >= self.filed
-        } else {
-            self.stale * 7 >= work * 3
-        };
-
-        let this_layer = expanded - self.layer_start;
-        let layer = work.checked_div(self.layers).unwrap_or(this_layer);
-        let wanted = (expanded / PARTS).min(FULL_LAYER);
-        // Layers show the width that entries got long ago, and alone would make it swing.
-        let fitting = self.fitting_shift(rank, expanded, wanted);
-        let mut shift = self.order.mask.trailing_zeros();
-        if repeats * 32 > work {
-            shift = shift.saturating_sub(1);
-            self.widen_from = expanded + 8 * work;
-        } else if layer > 8 * wanted && shift > fitting + u32::from(fitting > 0) {
-            shift -= 1;
-        } else if may_widen && layer < wanted && self.layers > 2 && expanded >= self.widen_from {
-            shift = (shift.max(self.least_gap.ilog2()) + 3).min(fitting).max(shift);
-        }
-        let largest = self.largest_layer.max(this_layer);
-        let is_worth_ties = is_dear || (largest > FULL_LAYER && !self.is_cached);
-        let breaks_ties = !may_widen || (shift == 0 && largest * 16 > expanded && is_worth_ties);
-        self.order = Order { mask: u128::MAX << shift, breaks_ties };
-
-        (self.filed, self.duplicates, self.stale, self.layers, self.least_gap) =
-            (0, 0, 0, 0, u128::MAX);
-        (self.reviewed, self.review_at) =
-            ((expanded, reopened), expanded + (expanded / 4).clamp(2 * PARTS, 1024));
     }
 }
