@@ -1,7 +1,7 @@
 //! What a rank does between its rounds: send, receive, and answer the waves that end the search.
 //!
-//! The waves also carry the best path's cost and any call to stop. A rank that is told to stop
-//! only goes idle, so the same termination check shows that no state is in flight, and the bounds
+//! The waves also carry the best path's cost, the least open f, and any call to stop. A rank that is
+//! told to stop only goes idle, so the same termination check shows that no state is in flight, and the bounds
 //! of the ranks then cover everything that is open.
 
 use std::ops::ControlFlow::{Break, Continue};
@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
+use super::lead::{Lead, NOTHING_OPEN};
 use super::owners::Traveller;
 use super::result::Traffic;
 use super::termination::{Counts, Detector, Wave};
@@ -18,12 +19,14 @@ use crate::Portable;
 use crate::domain::Domain;
 use crate::error::Error;
 use crate::memory::Id;
+use crate::open::Priority;
 use crate::outcome::Limit;
 use crate::search::admit::Candidate;
 use crate::search::driver::{Driver, Lineup};
 use crate::search::expand::SUCCESSORS_PER_LOOK;
 use crate::search::round::Incumbent;
 use crate::search::rules::Score;
+use crate::search::worker::Worker;
 
 /// A round on one thread lasts this part of the time so far. On several, which take longer to start
 /// and stop, it is always the longest.
@@ -46,8 +49,10 @@ struct News {
 
 #[derive(BorshSerialize, BorshDeserialize)]
 enum Control {
-    Ask(News),
-    Answer(News, Counts),
+    /// With the least f that was open in the last wave.
+    Ask(News, u128),
+    /// With the least that is open on this rank.
+    Answer(News, Counts, u128),
     End,
 }
 
@@ -60,8 +65,10 @@ pub(super) struct Exchange<'t> {
     pub(super) traffic: Traffic,
     counts: Counts,
     news: News,
-    /// Only the first rank's is used.
+    lead: Lead,
+    /// Only on the first rank: the wave so far, and the least f in its answers.
     detector: Detector,
+    least_f: u128,
     is_asked: bool,
     is_over: bool,
 }
@@ -77,6 +84,8 @@ impl<'t> Exchange<'t> {
             traffic: Traffic::default(),
             counts: Counts::default(),
             news: News::default(),
+            lead: Lead::default(),
+            least_f: NOTHING_OPEN,
             is_asked: true,
             is_over: false,
         }
@@ -97,11 +106,14 @@ impl<'t> Exchange<'t> {
 
             let lineup = self.plan(driver);
             self.counts.is_idle = lineup.is_none();
+            let best = driver.engine.workers().iter().filter_map(Worker::best).min();
+            let f = best.map_or(NOTHING_OPEN, Priority::rank);
             if std::mem::take(&mut self.is_asked) {
-                self.tell(0, &Control::Answer(self.news, self.counts));
+                self.tell(0, &Control::Answer(self.news, self.counts, f));
             }
-            let is_held_back =
-                self.transport.unfinished() > UNRECEIVED_PER_RANK * self.transport.ranks;
+            let is_held_back = self.transport.unfinished()
+                > UNRECEIVED_PER_RANK * self.transport.ranks
+                || !self.limit_lead(driver, f);
             if let Some(lineup) = lineup.filter(|_| !is_held_back) {
                 let now = driver.terms.clock.now();
                 driver.pause_by(
@@ -146,6 +158,18 @@ impl<'t> Exchange<'t> {
         }
         self.news.must_stop = self.limit.is_some() || self.error.is_some();
         None
+    }
+
+    /// Ends the next round before this rank is too far ahead. Returns whether it may have one.
+    fn limit_lead<D: Domain>(&mut self, driver: &mut Driver<'_, D>, f: u128) -> bool {
+        // Other orders do not rise, so no rank is ahead in them.
+        if !driver.rules.priority_is_bound {
+            return true;
+        }
+        let quota = self.lead.quota(f, driver.engine.expanded());
+        let each = quota.div_ceil(driver.engine.workers().len() as u64);
+        driver.terms.quota = driver.terms.quota.min(each);
+        quota > 0
     }
 
     fn learn(&mut self, news: News) {
@@ -207,15 +231,18 @@ impl<'t> Exchange<'t> {
 
     fn obey(&mut self, control: Control) {
         match control {
-            Control::Ask(news) => {
+            Control::Ask(news, floor) => {
                 self.learn(news);
-                self.is_asked = true;
+                (self.is_asked, self.lead.floor) = (true, floor);
             }
-            Control::Answer(news, counts) => {
+            Control::Answer(news, counts, f) => {
                 self.learn(news);
+                self.least_f = self.least_f.min(f);
                 let order = match self.detector.record(counts) {
                     Wave::Pending => return,
-                    Wave::Again => Control::Ask(self.news),
+                    Wave::Again => {
+                        Control::Ask(self.news, std::mem::replace(&mut self.least_f, NOTHING_OPEN))
+                    }
                     Wave::Terminated => Control::End,
                 };
                 (0..self.transport.ranks).for_each(|rank| self.tell(rank, &order));

@@ -9,6 +9,8 @@ mod exchange;
 #[cfg(feature = "mpi")]
 mod job;
 #[cfg(feature = "mpi")]
+mod lead;
+#[cfg(feature = "mpi")]
 mod owners;
 #[cfg(feature = "mpi")]
 mod result;

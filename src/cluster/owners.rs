@@ -49,7 +49,7 @@ impl Owners {
                 hash ^= keys[feature & (keys.len() - 1)]
             });
         }
-        ((u128::from(mix(hash)) * self.ranks as u128) >> 64) as usize
+        ((u128::from(hash) * self.ranks as u128) >> 64) as usize
     }
 
     /// Moves the candidates that others own to the outbox, whose first messages are the open one

@@ -22,6 +22,12 @@ fn mpirun(arguments: &str) -> Run {
     .into()
 }
 
+/// Runs an ignored test of this file as a job.
+fn ranks(count: usize, test: &str) -> Run {
+    let this = std::env::current_exe().unwrap();
+    mpirun(&format!("-np {count} {} --ignored --nocapture {test}", this.display()))
+}
+
 fn example() -> String {
     Path::new(PROGRAM).with_file_name("examples").join("cluster").display().to_string()
 }
@@ -128,7 +134,7 @@ fn rank_of_a_job_that_goes_wrong() {
         let cancel = cancel.clone();
         let successors = move |&n: &u64| {
             [2 * n % (1 << 40), 2 * n % (1 << 40) + 1].map(|next| {
-                (next, if is_second && (5000..6000).contains(&n) { fault(&cancel) } else { 1 })
+                (next, if is_second && (5000..5050).contains(&n) { fault(&cancel) } else { 1 })
             })
         };
         manystar::Search::dijkstra(1, successors, |&n| n == 1 << 20)
@@ -141,17 +147,14 @@ fn rank_of_a_job_that_goes_wrong() {
             && cancelled.closest.is_some()
     );
     assert!(cluster.run(search(|_| 1).expansion_limit(1001)).unwrap().0.stats.expanded <= 1001);
-    assert!(cluster.run(search(|_| -1)).unwrap_err().to_string().contains("a step costs -1"));
+    let error = cluster.run(search(|_| -1)).unwrap_err().to_string();
+    assert!(error.contains("a step costs -1"), "{error}");
     let _ = cluster.run(search(|_| panic!("the last fault")));
 }
 
 #[test]
 fn cancellation_errors_and_panics_reach_every_rank() {
-    let this = std::env::current_exe().unwrap();
-    let run = mpirun(&format!(
-        "-np 3 {} --ignored --nocapture rank_of_a_job_that_goes_wrong",
-        this.display()
-    ));
+    let run = ranks(3, "rank_of_a_job_that_goes_wrong");
     assert!(
         run.code == Some(101)
             && run.err.contains("the last fault")
@@ -159,4 +162,25 @@ fn cancellation_errors_and_panics_reach_every_rank() {
         "{}",
         run.err
     );
+}
+
+#[test]
+#[ignore = "a rank of another test"]
+fn rank_of_a_job_with_a_slow_one() {
+    let mut cluster = manystar::cluster::Cluster::join().unwrap();
+    let delay = std::time::Duration::from_millis(4 * cluster.rank() as u64);
+    let children = |&n: &u64| {
+        std::thread::sleep(delay);
+        [0, 1, 2, 3].map(|child| (4 * n + child) % (1 << 60))
+    };
+    let search = manystar::Search::bfs(1, children, |&n| n == 1 << 12).threads(1);
+    let (outcome, traffic) = cluster.run(search).unwrap();
+    assert_eq!(outcome.cost(), Some(6));
+    assert!(traffic.expanded_by_rank[0] < 150_000, "{traffic:?}");
+}
+
+#[test]
+fn a_fast_rank_waits_for_a_slow_one() {
+    let run = ranks(2, "rank_of_a_job_with_a_slow_one");
+    assert_eq!((run.code, run.out.matches("1 passed").count()), (Some(0), 2), "{}", run.err);
 }
