@@ -62,15 +62,6 @@ pub use outcome::{Limit, Outcome, Path, Progress, Stats, Status};
 pub use portable::Portable;
 pub use search::{Algorithm, Cancel, Pinning, Search, Searcher, Simulation};
 
-/// Has random keys, drawn once for the process. A model must take the same path each time that it is replayed.
-fn hasher() -> ahash::RandomState {
-    if sync::MODEL {
-        ahash::RandomState::with_seeds(1, 2, 3, 4)
-    } else {
-        ahash::RandomState::with_seed(0)
-    }
-}
-
 /// Compiles and runs the manual's snippets.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

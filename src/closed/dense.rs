@@ -3,8 +3,7 @@
 //! A word is a 12-bit stamp above the complement of a 52-bit value. Clearing takes the next stamp,
 //! so every older word then reads as a value too great to store, which means "absent".
 
-use super::perfect::Minima;
-use super::slots::Write;
+use super::perfect::{Lowered, Minima};
 use crate::memory::{prefetch, zeroed_words};
 use crate::sync::{AtomicU64, Ordering};
 
@@ -91,7 +90,7 @@ impl Minima for DenseView<'_> {
     }
 
     #[inline(always)]
-    fn offer(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Option<Write<u64>> {
+    fn offer(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Option<Lowered> {
         if value > MAX_VALUE {
             std::hint::cold_path();
             return None;
@@ -102,7 +101,7 @@ impl Minima for DenseView<'_> {
             let current = self.zero - word;
             let is_present = current <= MAX_VALUE;
             if is_present & !beats(current) {
-                return Some(Write::Lost);
+                return Some(Lowered::Lost);
             }
             if !self.is_shared {
                 slot.store(self.zero - value, Ordering::Relaxed);
@@ -112,7 +111,7 @@ impl Minima for DenseView<'_> {
             {
                 continue;
             }
-            return Some(if is_present { Write::Replaced(current) } else { Write::Inserted });
+            return Some(if is_present { Lowered::Replaced(current) } else { Lowered::Inserted });
         }
     }
 

@@ -33,6 +33,9 @@ struct Level {
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
     level: &'a [AtomicPtr<u8>],
+    /// The leading bits of the hash, and the rest, at the top of a word.
+    index: usize,
+    rest: u64,
     pub(super) hash: u64,
     pub(super) segment: Segment,
 }
@@ -40,27 +43,22 @@ pub(super) struct Place<'a> {
 impl<'a> Place<'a> {
     #[inline(always)]
     fn new(level: &'a [AtomicPtr<u8>], hash: u64) -> Self {
-        let place = Self { level, hash, segment: Segment(VACANT) };
+        let product = u128::from(hash) * level.len() as u128;
+        let (index, rest) = ((product >> 64) as usize, product as u64);
+        let place = Self { level, index, rest, hash, segment: Segment(VACANT) };
         Self { segment: Segment(place.entry().load(Ordering::Acquire)), ..place }
-    }
-
-    /// The leading bits of the hash, which index the level, and the rest, at the top of a word.
-    #[inline(always)]
-    fn divide(self) -> (usize, u64) {
-        let product = u128::from(self.hash) * self.level.len() as u128;
-        ((product >> 64) as usize, product as u64)
     }
 
     #[inline(always)]
     fn entry(self) -> &'a AtomicPtr<u8> {
         // SAFETY: the index is a fraction of the length, and no level is empty.
-        unsafe { self.level.get_unchecked(self.divide().0) }
+        unsafe { self.level.get_unchecked(self.index) }
     }
 
     /// The first slot to probe.
     #[inline(always)]
     pub(super) fn home(self) -> usize {
-        self.segment.home(self.divide().1)
+        self.segment.home(self.rest)
     }
 
     #[inline(always)]
@@ -120,8 +118,13 @@ impl Directory {
     #[inline(always)]
     pub(super) fn find<'a>(&'a self, floor: Floor<'a>, hash: u64) -> Place<'a> {
         let mut place = Place::new(floor.0, hash);
-        while !place.is_live() && place.segment.0 == SPLIT {
-            place = Place::new(&self.level(place.depth() + 1).entries, hash);
+        while !place.is_live() {
+            std::hint::cold_path();
+            if place.segment.0 != SPLIT {
+                break;
+            }
+            let below = self.levels[place.depth() as usize + 1].get();
+            place = Place::new(&below.expect("a split entry has two below it").entries, hash);
         }
         place
     }
@@ -200,7 +203,7 @@ impl Directory {
             }
         }
 
-        let below = &self.level(place.depth() + 1).entries[2 * place.divide().0..];
+        let below = &self.level(place.depth() + 1).entries[2 * place.index..];
         for (entry, half) in below.iter().zip(halves) {
             self.install(entry, VACANT, half);
         }
@@ -302,7 +305,8 @@ impl Directory {
     }
 
     fn free_loose_segments(&mut self) {
-        for entry in self.levels.iter().filter_map(OnceBox::get).flat_map(|level| &level.entries) {
+        let levels = self.levels[self.shape.root_depth as usize..].iter().map_while(OnceBox::get);
+        for entry in levels.flat_map(|level| &level.entries) {
             let segment = Segment(entry.load(Ordering::Relaxed));
             if !segment.start().is_null() && segment.log_len() != FULL {
                 // SAFETY: access is exclusive, and both callers discard the entries.

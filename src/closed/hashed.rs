@@ -2,7 +2,8 @@
 
 use std::hash::Hash;
 
-use super::index::{Index, IndexHandle, IndexPin, Verdict, Write};
+use super::KeyHasher;
+use super::index::{Index, IndexHandle, IndexPin, Verdict};
 use crate::memory::{Arena, Cursor};
 
 /// A lock-free map from any key to the least value offered for it.
@@ -21,12 +22,12 @@ use crate::memory::{Arena, Cursor};
 pub struct HashedTable<K, V> {
     index: Index,
     records: Arena<(K, V)>,
-    hasher: ahash::RandomState,
+    hasher: KeyHasher,
 }
 
 impl<K, V> Default for HashedTable<K, V> {
     fn default() -> Self {
-        Self { index: Index::default(), records: Arena::default(), hasher: crate::hasher() }
+        Self { index: Index::default(), records: Arena::default(), hasher: KeyHasher::default() }
     }
 }
 
@@ -88,21 +89,25 @@ impl<'t, K: Hash + Eq, V: PartialOrd> HashedPin<'_, 't, K, V> {
     /// Gives `key` this value, unless it has one that is no greater. Returns whether that won.
     #[inline]
     pub fn lower(&mut self, key: K, value: V) -> bool {
-        let (records, hash) = (&self.table.records, self.hash(&key));
+        let records = &self.table.records;
+        let judge = |other, key: &K, value: &V| match &records[other] {
+            (other, _) if other != key => Verdict::OtherKey,
+            (_, current) if value < current => Verdict::Replace,
+            _ => Verdict::Keep,
+        };
+        let Some(opening) = self.index.seek(self.hash(&key), |other| judge(other, &key, &value))
+        else {
+            return false;
+        };
         let pushed = records.push_if(self.cursor, (key, value), |id, (key, value)| {
-            let judge = |other| match &records[other] {
-                (other, _) if other != key => Verdict::OtherKey,
-                (_, current) if value < current => Verdict::Replace,
-                _ => Verdict::Keep,
-            };
-            self.index.offer(hash, id, judge) != Write::Lost
+            self.index.link(opening, id, |other| judge(other, key, value)).is_ok()
         });
         pushed.is_some()
     }
 
     #[inline]
     fn hash(&self, key: &K) -> u64 {
-        self.table.hasher.hash_one(key)
+        self.table.hasher.hash(key)
     }
 }
 

@@ -4,8 +4,8 @@
 //! better one takes a new id, which is swapped in. Growth needs only the slots, so no key is ever
 //! hashed twice.
 
-use super::slots::{self, Slots};
-pub(crate) use super::slots::{Verdict, Write};
+use super::slots::{self, Slots, Write};
+pub(crate) use super::slots::{Opening, Verdict};
 use crate::memory::Id;
 
 const HALF: u32 = 32;
@@ -18,8 +18,12 @@ fn fingerprint(hash: u64) -> u64 {
 
 #[inline(always)]
 fn unpack(payload: u64) -> Id {
-    Id::from_bits(payload as u32).unwrap_or(Id::NONE)
+    // SAFETY: every payload is the bits of an id.
+    unsafe { Id::from_bits(payload as u32).unwrap_unchecked() }
 }
+
+/// A record was not linked, and no other thread has seen it.
+pub(crate) struct Lost;
 
 pub(crate) struct Index(Slots);
 
@@ -62,7 +66,7 @@ impl IndexHandle<'_> {
 
 pub(crate) struct IndexPin<'h>(slots::Pin<'h>);
 
-impl IndexPin<'_> {
+impl<'h> IndexPin<'h> {
     #[inline(always)]
     pub(crate) fn prefetch(&self, hash: u64) {
         self.0.prefetch(fingerprint(hash));
@@ -79,23 +83,37 @@ impl IndexPin<'_> {
         self.0.get(SHAPE, fingerprint(hash), |found| is_key(unpack(found))).map(unpack)
     }
 
-    /// Links a record, in place of the one that `judge` says to replace or else as a new key.
-    /// Unless the offer is lost, other threads may have read the record.
+    /// Where a record would go: in place of the one that `judge` says to replace, or else as a new
+    /// key. `None` if it says to keep one.
     #[inline(always)]
-    pub(crate) fn offer(
-        &mut self,
+    pub(crate) fn seek(
+        &self,
         hash: u64,
-        id: Id,
         mut judge: impl FnMut(Id) -> Verdict,
-    ) -> Write<Id> {
-        let write = self.0.offer(
+    ) -> Option<Opening<'h>> {
+        self.0.seek(
             SHAPE,
             fingerprint(hash),
-            id.bits().into(),
             #[inline(always)]
-            move |found| if unpack(found) == id { Verdict::Keep } else { judge(unpack(found)) },
-        );
-        write.map(unpack)
+            move |found| judge(unpack(found)),
+        )
+    }
+
+    /// Links a record at the opening that was just found for it, or if another thread came first,
+    /// where `judge` now says. Returns the record that it replaced.
+    #[inline(always)]
+    pub(crate) fn link(
+        &mut self,
+        opening: Opening<'h>,
+        id: Id,
+        mut judge: impl FnMut(Id) -> Verdict,
+    ) -> Result<Option<Id>, Lost> {
+        let judge =
+            move |found| if unpack(found) == id { Verdict::Keep } else { judge(unpack(found)) };
+        match self.0.fill(SHAPE, opening, id.bits().into(), judge) {
+            Write::Won(replaced) => Ok(Id::from_bits(replaced as u32)),
+            Write::Lost => Err(Lost),
+        }
     }
 
     /// Lets the table reuse what it has outgrown, and returns its size.

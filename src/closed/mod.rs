@@ -31,6 +31,7 @@
 mod dense;
 mod directory;
 mod hashed;
+mod hasher;
 pub(crate) mod index;
 mod perfect;
 mod segment;
@@ -38,5 +39,6 @@ mod slots;
 
 pub(crate) use dense::DenseView;
 pub use hashed::{HashedHandle, HashedPin, HashedTable};
+pub(crate) use hasher::KeyHasher;
 pub use perfect::{HashRange, Lowered, PerfectHandle, PerfectPin, PerfectTable};
 pub(crate) use perfect::{Kind, Minima};

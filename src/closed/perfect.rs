@@ -238,7 +238,7 @@ pub(crate) trait Minima {
     fn get(&self, key: u64) -> Option<u64>;
 
     /// `None` if the key or the value is out of range.
-    fn offer(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Option<Write<u64>>;
+    fn offer(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Option<Lowered>;
 
     /// Lets the table reuse what it has outgrown, and returns its size.
     fn repin(&mut self) -> usize;
@@ -247,9 +247,7 @@ pub(crate) trait Minima {
     #[inline(always)]
     fn lower_if(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Lowered {
         match self.offer(key, value, beats) {
-            Some(Write::Inserted) => Lowered::Inserted,
-            Some(Write::Replaced(old)) => Lowered::Replaced(old),
-            Some(Write::Lost) => Lowered::Lost,
+            Some(lowered) => lowered,
             None if self.has(key) => Lowered::Lost,
             None => Lowered::DoesNotFit,
         }
@@ -279,7 +277,7 @@ impl Minima for Sparse<SparsePin<'_>> {
     }
 
     #[inline(always)]
-    fn offer(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Option<Write<u64>> {
+    fn offer(&mut self, key: u64, value: u64, beats: impl Fn(u64) -> bool) -> Option<Lowered> {
         let Sparse(SparsePin(pin), packing) = self;
         let ceiling = packing.ceiling;
         if !packing.holds(key) || value >= ceiling {
@@ -288,10 +286,11 @@ impl Minima for Sparse<SparsePin<'_>> {
         }
         let judge =
             move |found| if beats(ceiling - found) { Verdict::Replace } else { Verdict::Keep };
-        Some(
-            pin.offer(packing.shape, packing.mix(key), ceiling - value, judge)
-                .map(|found| ceiling - found),
-        )
+        Some(match pin.offer(packing.shape, packing.mix(key), ceiling - value, judge) {
+            Write::Lost => Lowered::Lost,
+            Write::Won(0) => Lowered::Inserted,
+            Write::Won(found) => Lowered::Replaced(ceiling - found),
+        })
     }
 
     fn repin(&mut self) -> usize {

@@ -75,7 +75,7 @@ impl Store {
         let start: NonNull<AtomicU64> = if log_len == FULL {
             self.take_spare().map_or_else(|| self.blocks.claim().1.cast(), NonNull::cast)
         } else {
-            Region::new(Self::layout(log_len)).into_raw().cast()
+            Self::allocate_loose(log_len).cast()
         };
         // SAFETY: the memory is ours alone, and has room for that many.
         let slots = unsafe { std::slice::from_raw_parts_mut(start.as_ptr().cast(), 1 << log_len) };
@@ -91,7 +91,10 @@ impl Store {
         unsafe {
             match segment.log_len() {
                 FULL => self.push_spare(start.cast()),
-                log_len => drop(Region::from_raw(start.cast(), Self::layout(log_len))),
+                log_len => {
+                    let region = start.cast::<NonNull<u8>>().sub(1).read();
+                    drop(Region::from_raw(region, Self::layout(log_len)));
+                }
             }
         }
     }
@@ -130,8 +133,20 @@ impl Store {
         });
     }
 
+    /// Allocators are slow to align, so a region has room for that, and its address is kept in the
+    /// word before the segment.
+    fn allocate_loose(log_len: u32) -> NonNull<u8> {
+        let region = Region::new(Self::layout(log_len)).into_raw();
+        // SAFETY: this skips between one word and `ALIGN` bytes, which the layout adds.
+        unsafe {
+            let start = region.add(ALIGN - region.addr().get() % ALIGN);
+            start.cast::<NonNull<u8>>().sub(1).write(region);
+            start
+        }
+    }
+
     fn layout(log_len: u32) -> Layout {
-        Layout::from_size_align(size_of::<AtomicU64>() << log_len, ALIGN)
+        Layout::from_size_align(ALIGN + (size_of::<AtomicU64>() << log_len), align_of::<usize>())
             .expect("a segment fits the address space")
     }
 }

@@ -21,21 +21,10 @@ pub(crate) enum Verdict {
 
 /// What an offer did.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Write<T> {
+pub(super) enum Write {
     Lost,
-    Inserted,
-    Replaced(T),
-}
-
-impl<T> Write<T> {
-    #[inline(always)]
-    pub(super) fn map<U>(self, decode: impl FnOnce(T) -> U) -> Write<U> {
-        match self {
-            Write::Lost => Write::Lost,
-            Write::Inserted => Write::Inserted,
-            Write::Replaced(old) => Write::Replaced(decode(old)),
-        }
-    }
+    /// With the payload that it replaced, or 0.
+    Won(u64),
 }
 
 /// How a word is divided.
@@ -97,7 +86,12 @@ impl Handle<'_> {
     #[inline(always)]
     pub(super) fn pin(&mut self) -> Pin<'_> {
         let guard = self.epoch.as_ref().map(LocalHandle::pin);
-        Pin { directory: self.directory, floor: self.directory.floor(), guard }
+        Pin {
+            directory: self.directory,
+            floor: self.directory.floor(),
+            long_probe: SHORT_PROBE,
+            guard,
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -111,10 +105,12 @@ impl Handle<'_> {
 pub(super) struct Pin<'h> {
     directory: &'h Directory,
     floor: Floor<'h>,
+    /// How far an offer probes before it asks whether its segment should grow.
+    long_probe: usize,
     guard: Option<Guard>,
 }
 
-impl Pin<'_> {
+impl<'h> Pin<'h> {
     /// Lets the table reuse what it has outgrown, and returns its size.
     pub(super) fn repin(&mut self) -> usize {
         self.guard.iter_mut().for_each(Guard::repin);
@@ -189,9 +185,35 @@ impl Pin<'_> {
         hash: u64,
         payload: u64,
         mut judge: impl FnMut(u64) -> Verdict,
-    ) -> Write<u64> {
-        let place = self.directory.find(self.floor, hash);
-        match self.try_offer(shape, place, payload, &mut judge, |_| true) {
+    ) -> Write {
+        match self.seek(shape, hash, &mut judge) {
+            Some(opening) => self.fill(shape, opening, payload, judge),
+            None => Write::Lost,
+        }
+    }
+
+    /// The first half of an [`offer`](Self::offer), which needs no payload. `None` if it is lost.
+    #[inline(always)]
+    pub(super) fn seek(
+        &self,
+        shape: Shape,
+        hash: u64,
+        mut judge: impl FnMut(u64) -> Verdict,
+    ) -> Option<Opening<'h>> {
+        self.probe(shape, self.directory.find(self.floor, hash), self.long_probe, &mut judge)
+    }
+
+    /// The second half. Nothing else is done with this pin between the two.
+    #[inline(always)]
+    pub(super) fn fill(
+        &mut self,
+        shape: Shape,
+        opening: Opening<'h>,
+        payload: u64,
+        judge: impl FnMut(u64) -> Verdict,
+    ) -> Write {
+        let hash = opening.place.hash;
+        match self.try_fill(shape, opening, payload) {
             Attempt::Settled(write) => write,
             Attempt::Unsettled(write) => self.offer_again(shape, hash, payload, write, judge),
             Attempt::NoRoom => self.offer_again(shape, hash, payload, Write::Lost, judge),
@@ -206,13 +228,15 @@ impl Pin<'_> {
         shape: Shape,
         hash: u64,
         payload: u64,
-        mut first: Write<u64>,
+        mut first: Write,
         mut judge: impl FnMut(u64) -> Verdict,
-    ) -> Write<u64> {
+    ) -> Write {
         loop {
             let place = self.directory.find(self.floor, hash);
-            let attempt =
-                self.try_offer(shape, place, payload, &mut judge, |slots| is_crowded(slots, place));
+            let Some(opening) = self.probe_patiently(shape, place, &mut judge) else {
+                return first;
+            };
+            let attempt = self.try_fill(shape, opening, payload);
             if let (Write::Lost, Attempt::Settled(write) | Attempt::Unsettled(write)) =
                 (first, attempt)
             {
@@ -229,76 +253,110 @@ impl Pin<'_> {
         }
     }
 
-    /// `place` was found under this pin. `is_crowded` is asked after a long probe.
-    #[inline(always)]
-    fn try_offer(
-        &self,
+    /// Gives up a long probe only in a segment that should grow.
+    fn probe_patiently(
+        &mut self,
         shape: Shape,
-        place: Place<'_>,
-        payload: u64,
+        place: Place<'h>,
         judge: &mut impl FnMut(u64) -> Verdict,
-        is_crowded: impl FnOnce(&[AtomicU64]) -> bool,
-    ) -> Attempt {
+    ) -> Option<Opening<'h>> {
         if !place.is_live() {
-            return Attempt::NoRoom;
+            return Some(Opening::none(place));
         }
         // SAFETY: found under this pin.
         let slots = unsafe { place.segment.slots() };
-        let (key, home, last) = (place.hash << shape.root_depth, place.home(), slots.len() - 1);
-        let mut index = home & last;
-        let (word, write) = loop {
-            let word = slots[index].load(Ordering::Acquire);
-            if word == 0 {
-                let distance = index.wrapping_sub(home) & last;
-                if distance >= SHORT_PROBE
-                    && distance >= limits(slots, place).0
-                    && is_crowded(slots)
-                {
-                    return Attempt::NoRoom;
-                }
-                break (word, Write::Inserted);
-            }
+        self.long_probe = limits(slots, place).0.min(slots.len());
+        let opening = self.probe(shape, place, self.long_probe, judge)?;
+        if opening.slot.is_some() || self.long_probe == slots.len() || is_crowded(slots, place) {
+            return Some(opening);
+        }
+        self.probe(shape, place, slots.len(), judge)
+    }
+
+    /// Looks at up to `reach` slots. `place` was found under this pin.
+    #[inline(always)]
+    fn probe(
+        &self,
+        shape: Shape,
+        place: Place<'h>,
+        mut reach: usize,
+        judge: &mut impl FnMut(u64) -> Verdict,
+    ) -> Option<Opening<'h>> {
+        if !place.is_live() {
+            std::hint::cold_path();
+            return Some(Opening::none(place));
+        }
+        // SAFETY: found under this pin.
+        let slots = unsafe { place.segment.slots() };
+        let (key, mut index) = (place.hash << shape.root_depth, place.home());
+        // SAFETY: a home is a slot of its segment.
+        let mut slot = unsafe { slots.get_unchecked(index) };
+        let mut word = slot.load(Ordering::Acquire);
+        while word != 0 {
             if word ^ key <= !shape.key_mask {
-                match judge(word ^ key) {
+                match judge(word & !shape.key_mask) {
                     Verdict::OtherKey => {}
-                    Verdict::Keep => return Attempt::Settled(Write::Lost),
-                    Verdict::Replace => break (word, Write::Replaced(word ^ key)),
+                    Verdict::Keep => return None,
+                    Verdict::Replace => break,
                 }
             }
-            index = (index + 1) & last;
-            if index == home {
-                return Attempt::NoRoom;
+            // It is not rare, but a compiler that expects many turns spills all else for them.
+            std::hint::cold_path();
+            (index, reach) = ((index + 1) & (slots.len() - 1), reach - 1);
+            if reach == 0 {
+                return Some(Opening::none(place));
             }
-        };
+            slot = &slots[index];
+            word = slot.load(Ordering::Acquire);
+        }
+        Some(Opening { place, slot: Some(slot), word })
+    }
+
+    #[inline(always)]
+    fn try_fill(&self, shape: Shape, opening: Opening<'_>, payload: u64) -> Attempt {
+        let Opening { place, slot: Some(slot), word } = opening else { return Attempt::NoRoom };
+        let key = place.hash << shape.root_depth;
+        let write = Write::Won(word & !shape.key_mask);
         if self.guard.is_none() {
-            slots[index].store(key | payload, Ordering::Relaxed);
+            slot.store(key | payload, Ordering::Relaxed);
             return Attempt::Settled(write);
         }
-        match slots[index].compare_exchange(
-            word,
-            key | payload,
-            Ordering::SeqCst,
-            Ordering::Relaxed,
-        ) {
-            Ok(_) if place.is_still_live(&slots[index]) => Attempt::Settled(write),
+        match slot.compare_exchange(word, key | payload, Ordering::SeqCst, Ordering::Relaxed) {
+            Ok(_) if place.is_still_live(slot) => Attempt::Settled(write),
             Ok(_) => Attempt::Unsettled(write),
             Err(_) => Attempt::Unsettled(Write::Lost),
         }
     }
 }
 
+/// Where an offer that may win would go, and the word that was there.
+#[derive(Clone, Copy)]
+pub(crate) struct Opening<'h> {
+    place: Place<'h>,
+    /// `None` if the segment is missing, sealed or full.
+    slot: Option<&'h AtomicU64>,
+    word: u64,
+}
+
+impl<'h> Opening<'h> {
+    #[inline(always)]
+    fn none(place: Place<'h>) -> Self {
+        Self { place, slot: None, word: 0 }
+    }
+}
+
 /// How one try at an offer ended.
 #[derive(Clone, Copy)]
 enum Attempt {
-    Settled(Write<u64>),
+    Settled(Write),
     /// It did this much, and must be repeated.
-    Unsettled(Write<u64>),
+    Unsettled(Write),
     /// The segment is missing, sealed or full.
     NoRoom,
 }
 
 /// Probes below this length never make a segment grow.
-const SHORT_PROBE: usize = if TINY { 1 << 30 } else { 6 };
+const SHORT_PROBE: usize = if TINY { 8 } else { 6 };
 
 /// The length of a probe at which a segment is looked at, and the eighths of it that may be used.
 /// Small tables trade memory for short probes. Large ones fill to about three quarters.

@@ -6,9 +6,11 @@ use std::num::NonZeroU32;
 use std::ptr::{self, NonNull};
 
 use super::{Ladder, prefetch};
-use crate::sync::{AtomicBool, Ordering, Published, TINY};
+use crate::sync::{AtomicBool, Ordering, Published, TINY, advisory};
 
 const PAGE_LEN: u32 = if TINY { 4 } else { 256 };
+
+const NEAR_PAGES: usize = if TINY { 6 } else { 128 };
 
 /// Names a record, or stands in for one with a [tag](Id::tag).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +70,8 @@ struct Page<T> {
 /// a release and an acquire; both are discarded when the arena is cleared.
 pub(crate) struct Arena<T> {
     pages: Ladder<Page<T>>,
+    /// The addresses of the first pages, which take longer to work out than to look up.
+    near: [advisory::AtomicPtr<Page<T>>; NEAR_PAGES],
     owns: PhantomData<*mut T>,
 }
 
@@ -94,8 +98,13 @@ impl<T> Default for Cursor<T> {
 }
 
 impl<T> Default for Arena<T> {
+    #[inline(always)]
     fn default() -> Self {
-        Self { pages: Ladder::default(), owns: PhantomData }
+        Self {
+            pages: Ladder::default(),
+            near: std::array::from_fn(|_| advisory::AtomicPtr::new(ptr::dangling_mut())),
+            owns: PhantomData,
+        }
     }
 }
 
@@ -148,6 +157,9 @@ impl<T> Arena<T> {
                 .write(std::array::from_fn(|_| AtomicBool::new(false)));
         }
         assert!(index < Id::FIRST_TAG / PAGE_LEN, "more than 3 × 2^30 records");
+        if let Some(near) = self.near.get(index as usize) {
+            near.store(page.as_ptr(), Ordering::Relaxed);
+        }
         *cursor = Cursor { page, first: index * PAGE_LEN, len: 0 };
     }
 
@@ -214,6 +226,10 @@ impl<T> Arena<T> {
 
     #[inline(always)]
     fn page(&self, id: Id) -> Option<*const Page<T>> {
+        if let Some(near) = self.near.get((id.bits() / PAGE_LEN) as usize) {
+            // SAFETY: a caller that reads the page has its id by the rules above.
+            return Some(unsafe { NonNull::new_unchecked(near.load(Ordering::Relaxed)) }.as_ptr());
+        }
         // SAFETY: by the rules above this arena claimed the page.
         (id.bits() < Id::FIRST_TAG)
             .then(|| unsafe { self.pages.place(id.bits() / PAGE_LEN) }.as_ptr().cast_const())

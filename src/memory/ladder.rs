@@ -29,6 +29,7 @@ pub(crate) struct Ladder<T> {
 }
 
 impl<T> Default for Ladder<T> {
+    #[inline(always)]
     fn default() -> Self {
         const { assert!(align_of::<T>() > 1) };
         Self {

@@ -232,7 +232,7 @@ impl<'a, D: Domain> Search<'a, D> {
                     engine.reset(range);
                     engine
                 }
-                None => Box::new(Engine::new(range)),
+                None => Engine::new(range),
             });
             self.reports.restart();
             self.starts

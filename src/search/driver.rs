@@ -236,13 +236,13 @@ impl<'a, D: Domain> Driver<'a, D> {
         {
             self.index_states();
         }
-        let (now, expanded) = (self.terms.clock.now(), self.engine.expanded());
-        self.planned_at = now;
-        let bytes = self.engine.bytes();
+        let (expanded, bytes) = (self.engine.expanded(), self.engine.bytes());
         self.engine.peak_bytes = self.engine.peak_bytes.max(bytes);
 
         let iteration_quota = self.steer_iteration(expanded);
         let Some(leader) = self.leader() else { return Ok(Break(None)) };
+        let now = self.terms.clock.now();
+        self.planned_at = now;
         if self.terms.cancel.load(Ordering::Relaxed) {
             return Ok(Break(Some(Limit::Cancel)));
         }

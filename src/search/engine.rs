@@ -50,21 +50,27 @@ pub(crate) struct Parts<'e, S, C> {
 
 impl<S, C: Cost> Engine<S, C> {
     /// An engine whose table is for this range of a perfect hash, or for none.
-    pub(crate) fn new(range: Option<HashRange>) -> Self {
-        Self {
-            workers: vec![Worker::new(range.is_some())],
-            active: 1,
-            table: Table::new(range),
-            trail: Trail::default(),
-            incumbent: Incumbent::default(),
-            iteration: None,
-            easing: None,
-            floor: None,
-            other_bytes: 0,
-            peak_bytes: 0,
-            elapsed: Duration::ZERO,
-            is_bloated: false,
-        }
+    pub(crate) fn new(range: Option<HashRange>) -> Box<Self> {
+        let (mut workers, table) = (Vec::with_capacity(1), Table::new(range));
+        workers.push(Worker::new(range.is_some()));
+        // With the memory there first, it is built in place.
+        Box::write(
+            Box::new_uninit(),
+            Self {
+                workers,
+                active: 1,
+                table,
+                trail: Trail::default(),
+                incumbent: Incumbent::default(),
+                iteration: None,
+                easing: None,
+                floor: None,
+                other_bytes: 0,
+                peak_bytes: 0,
+                elapsed: Duration::ZERO,
+                is_bloated: false,
+            },
+        )
     }
 
     /// Like [`Engine::new`], on the same memory. All that names a record goes before the trail.
@@ -87,7 +93,7 @@ impl<S, C: Cost> Engine<S, C> {
             let mut links = Links { index: index.pin(), hasher };
             for id in self.trail.ids() {
                 let record = &self.trail[id];
-                links.link(&self.trail, hasher.hash_one(&record.state), id, record);
+                links.link(&self.trail, links.hasher.hash(&record.state), id, record);
                 self.trail.retire(id);
             }
         }

@@ -180,6 +180,7 @@ macro_rules! with_lane {
 pub(crate) use with_lane;
 
 impl<S, C> Frontier<S, C> {
+    #[inline(always)]
     pub(crate) fn new(is_loose: bool) -> Self {
         if is_loose { Self::Loose(Lane::default()) } else { Self::Stored(Lane::default()) }
     }

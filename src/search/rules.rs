@@ -138,12 +138,12 @@ impl Rules {
         sum.abs().to_bits().into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn scope<C: Cost>(&self, best_here: Option<Score>) -> Scope {
         let mut scope = Scope::ALL;
         let mut stop_at = |rank| scope.horizon = scope.horizon.min(Priority::after_all_below(rank));
-        if self.priority_is_bound {
-            stop_at(self.cap.saturating_add(1));
+        if self.priority_is_bound && self.cap < u128::MAX {
+            stop_at(self.cap + 1);
         }
         if let Some(threshold) = self.threshold {
             stop_at(threshold.saturating_add(1));

@@ -1,23 +1,23 @@
 //! The closed table of a search, of whichever kind.
 
 use crate::closed::index::{Index, IndexHandle};
-use crate::closed::{HashRange, PerfectHandle, PerfectTable};
+use crate::closed::{HashRange, KeyHasher, PerfectHandle, PerfectTable};
 
 pub(crate) enum Table {
     Perfect(PerfectTable),
-    Hashed(Box<Index>, ahash::RandomState),
+    Hashed(Box<Index>, KeyHasher),
 }
 
 /// One worker's way into the table.
 pub(crate) enum Handle<'t> {
     Perfect(PerfectHandle<'t>),
-    Hashed(IndexHandle<'t>, &'t ahash::RandomState),
+    Hashed(IndexHandle<'t>, KeyHasher),
 }
 
 impl Table {
     pub(crate) fn new(range: Option<HashRange>) -> Self {
         range.map_or_else(
-            || Self::Hashed(Box::default(), crate::hasher()),
+            || Self::Hashed(Box::default(), KeyHasher::default()),
             |range| Self::Perfect(PerfectTable::new(range)),
         )
     }
@@ -45,14 +45,14 @@ impl Table {
     pub(crate) fn shared(&self) -> Handle<'_> {
         match self {
             Self::Perfect(table) => Handle::Perfect(table.handle()),
-            Self::Hashed(index, hasher) => Handle::Hashed(index.handle(), hasher),
+            Self::Hashed(index, hasher) => Handle::Hashed(index.handle(), hasher.clone()),
         }
     }
 
     pub(crate) fn exclusive(&mut self) -> Handle<'_> {
         match self {
             Self::Perfect(table) => Handle::Perfect(table.exclusive()),
-            Self::Hashed(index, hasher) => Handle::Hashed(index.exclusive(), hasher),
+            Self::Hashed(index, hasher) => Handle::Hashed(index.exclusive(), hasher.clone()),
         }
     }
 }
@@ -89,7 +89,7 @@ macro_rules! with_table {
                 }
             }
             (Handle::Hashed(index, hasher), Frontier::Stored($lane)) => {
-                let $table = Links { index: index.pin(), hasher };
+                let $table = Links { index: index.pin(), hasher: hasher.clone() };
                 $body
             }
             _ => unreachable!("the frontier goes with the table"),

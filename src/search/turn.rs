@@ -103,7 +103,7 @@ impl<'a, D: Domain> Active<'a, D> {
 
     /// Works through about `budget` entries. With none, it only admits the candidates on the desk.
     pub(crate) fn step(&mut self, budget: u64) {
-        let (round, Worker { frontier, desk }) = (self.round, &mut *self.worker);
+        let (round, Worker { frontier, desk, .. }) = (self.round, &mut *self.worker);
         with_table!(D, round.domain, &mut self.table, frontier, |mut table, lane| step(
             round, desk, lane, &mut table, budget
         ));
@@ -210,7 +210,7 @@ impl<'a, D: Domain> Active<'a, D> {
 
     /// Offers the best work but one.
     fn offer(&mut self) {
-        let (Worker { frontier, desk }, Round { crew, rules, terms, .. }) =
+        let (Worker { frontier, desk, .. }, Round { crew, rules, terms, .. }) =
             (&mut *self.worker, self.round);
         let (budget, is_diving) = (desk.pace.budget as usize, rules.threshold.is_some());
         if !terms.may_share

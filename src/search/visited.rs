@@ -6,8 +6,8 @@
 //! its best record. A record is retired when it is expanded or bettered.
 
 use super::frontier::{Entry, Loose, Stored};
-use crate::closed::index::{IndexPin, Verdict, Write};
-use crate::closed::{DenseView, Lowered, Minima};
+use crate::closed::index::{IndexPin, Lost, Verdict};
+use crate::closed::{DenseView, KeyHasher, Lowered, Minima};
 use crate::cost::{Cost, beats};
 use crate::domain::Domain;
 use crate::memory::{Arena, Cursor, Id};
@@ -20,6 +20,18 @@ pub(crate) struct Record<S, C> {
     pub(crate) state: S,
     pub(crate) g: C,
     pub(crate) parent: Id,
+}
+
+impl<S: Eq, C: Cost> Record<S, C> {
+    /// Whether it should take the place of `rival` in an index.
+    #[inline(always)]
+    fn judge(&self, rival: &Self) -> Verdict {
+        match rival {
+            rival if rival.state != self.state => Verdict::OtherKey,
+            rival if beats(self.g, rival.g) => Verdict::Replace,
+            _ => Verdict::Keep,
+        }
+    }
 }
 
 pub(crate) type Trail<S, C> = Arena<Record<S, C>>;
@@ -237,7 +249,7 @@ impl<T: Minima, D: Domain<State = S, Cost = C>, S, C: Cost> Visited<D, S, C> for
 /// An index of the trail, by hash.
 pub(crate) struct Links<'h> {
     pub(crate) index: IndexPin<'h>,
-    pub(crate) hasher: &'h ahash::RandomState,
+    pub(crate) hasher: KeyHasher,
 }
 
 impl Links<'_> {
@@ -249,17 +261,10 @@ impl Links<'_> {
         key: u64,
         id: Id,
         record: &Record<S, C>,
-    ) -> Write<Id> {
-        self.index.offer(
-            key,
-            id,
-            #[inline(always)]
-            move |rival| match &trail[rival] {
-                rival if rival.state != record.state => Verdict::OtherKey,
-                rival if beats(record.g, rival.g) => Verdict::Replace,
-                _ => Verdict::Keep,
-            },
-        )
+    ) {
+        if let Some(opening) = self.index.seek(key, |rival| record.judge(&trail[rival])) {
+            let _ = self.index.link(opening, id, |rival| record.judge(&trail[rival]));
+        }
     }
 }
 
@@ -270,7 +275,7 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
 
     #[inline(always)]
     fn key(&self, _: &D, state: &S) -> u64 {
-        self.hasher.hash_one(state)
+        self.hasher.hash(state)
     }
 
     #[inline(always)]
@@ -303,14 +308,22 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
         key: u64,
         record: Record<S, C>,
     ) -> Option<Filed<'t, Stored<C>, S, C>> {
+        let opening = self.index.seek(
+            key,
+            #[inline(always)]
+            |rival| record.judge(&trail[rival]),
+        )?;
         let (id, record) = trail.push_if(
             &mut pen.cursor,
             record,
             #[inline(always)]
-            |id, record| match self.link(trail, key, id, record) {
-                Write::Lost => false,
-                Write::Inserted => true,
-                Write::Replaced(rival) => {
+            |id, record| match self
+                .index
+                .link(opening, id, move |rival| record.judge(&trail[rival]))
+            {
+                Err(Lost) => false,
+                Ok(None) => true,
+                Ok(Some(rival)) => {
                     pen.reopened += u64::from(trail.retire(rival).is_none());
                     true
                 }

@@ -1,5 +1,7 @@
 //! A worker: its open states, and all else that it keeps.
 
+use std::mem::MaybeUninit;
+
 use super::admit::Candidate;
 use super::faults::Faults;
 use super::footprint::Owned;
@@ -15,11 +17,12 @@ use crate::domain::{Domain, Scratch};
 use crate::memory::Id;
 use crate::open::Priority;
 
-/// Aligned, so that no two share a cache line.
-#[repr(align(128))]
+#[repr(C)]
 pub(crate) struct Worker<S, C> {
     pub(crate) frontier: Frontier<S, C>,
     pub(crate) desk: Desk<S, C>,
+    /// Keeps the next worker off its cache lines. Alignment would be slower to allocate.
+    gap: MaybeUninit<[u8; 128]>,
 }
 
 /// A state that has been claimed.
@@ -59,6 +62,7 @@ pub(crate) struct Desk<S, C> {
 }
 
 impl<S, C> Default for Desk<S, C> {
+    #[inline(always)]
     fn default() -> Self {
         Self {
             priority: Priority::NEVER,
@@ -85,8 +89,13 @@ impl<S, C> Default for Desk<S, C> {
 }
 
 impl<S, C: Cost> Worker<S, C> {
+    #[inline(always)]
     pub(crate) fn new(is_loose: bool) -> Self {
-        Self { frontier: Frontier::new(is_loose), desk: Desk::default() }
+        Self {
+            frontier: Frontier::new(is_loose),
+            desk: Desk::default(),
+            gap: MaybeUninit::uninit(),
+        }
     }
 
     /// Forgets the search, and keeps the queue's memory if it is of the right kind.
