@@ -10,11 +10,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod files;
+mod dimacs;
 mod landmarks;
 mod network;
+mod queries;
 mod trip;
 
-pub use files::{Query, parse_queries};
 pub use network::Graph;
+pub use queries::{Query, parse_queries};
 pub use trip::Trip;
