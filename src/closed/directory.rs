@@ -83,9 +83,14 @@ impl<'a> Place<'a> {
     }
 }
 
-/// The level at which lookups start.
+/// Where lookups start.
 #[derive(Clone, Copy)]
-pub(super) struct Floor<'a>(&'a [AtomicPtr<u8>]);
+pub(super) struct Floor<'a> {
+    level: &'a [AtomicPtr<u8>],
+    /// What the level holds, if it has one entry and no other thread can change that. A small
+    /// search then reaches its slots a multiplication and a load sooner.
+    sole: Segment,
+}
 
 pub(super) struct Directory {
     levels: [OnceBox<Level>; LEVELS],
@@ -109,15 +114,25 @@ impl Directory {
         }
     }
 
+    /// `pin` is `None` under exclusive access, and then this is good until room is next made.
     #[inline]
-    pub(super) fn floor(&self) -> Floor<'_> {
-        Floor(&self.level(self.floor.load(Ordering::Acquire) as u32).entries)
+    pub(super) fn floor(&self, pin: Option<&Guard>) -> Floor<'_> {
+        let level = &self.level(self.floor.load(Ordering::Acquire) as u32).entries[..];
+        let sole = match (level, pin) {
+            ([entry], None) => entry.load(Ordering::Relaxed),
+            _ => VACANT,
+        };
+        Floor { level, sole: Segment(sole) }
     }
 
     /// The entry for `hash` that is not split.
     #[inline(always)]
     pub(super) fn find<'a>(&'a self, floor: Floor<'a>, hash: u64) -> Place<'a> {
-        let mut place = Place::new(floor.0, hash);
+        let sole = Place { level: floor.level, index: 0, rest: hash, hash, segment: floor.sole };
+        if sole.is_live() {
+            return sole;
+        }
+        let mut place = Place::new(floor.level, hash);
         while !place.is_live() {
             std::hint::cold_path();
             if place.segment.0 != SPLIT {
@@ -139,13 +154,13 @@ impl Directory {
         if place.is_vacant() {
             let log_len = if self.shape.root_depth == 0 { 9 } else { 6 };
             self.install(place.entry(), VACANT, self.store.allocate(FULL.min(log_len)));
-            return self.floor();
+            return self.floor(pin);
         }
         // SAFETY: the caller promises what `grow` asks. Only one thread can be the one that takes
         // the segment out of the directory.
         unsafe {
             // Reading the floor here lets a model switch threads before the collector's fence.
-            let (has_replaced, floor) = (self.grow(place), self.floor());
+            let (has_replaced, floor) = (self.grow(place), self.floor(pin));
             if has_replaced {
                 self.retire(place.segment, pin);
             }
@@ -177,11 +192,9 @@ impl Directory {
         let may_split =
             (place.depth() as usize) + 1 < LEVELS && skip + 1 < self.shape.key_mask.count_ones();
         if sealed.log_len() < FULL || !may_split {
-            let ([larger], _) = self.copy(
-                slots,
-                skip,
-                [(sealed.log_len() + 3).min(FULL).max(sealed.log_len() + 1)],
-            );
+            // Many roots fill together, and would all leap at once.
+            let leap = (sealed.log_len() + 3).min(FULL - u32::from(self.shape.root_depth > 0));
+            let ([larger], _) = self.copy(slots, skip, [leap.max(sealed.log_len() + 1)]);
             self.install(place.entry(), sealed.0, larger)
         } else {
             self.split(place, sealed, slots)

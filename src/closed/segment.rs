@@ -7,14 +7,14 @@ use std::ptr::{self, NonNull};
 use crate::memory::{Ladder, Region};
 use crate::sync::{AtomicPtr, AtomicU64, MODEL, Ordering, Published, TINY};
 
-/// A segment of 2^FULL slots (128 KiB) splits instead of growing. The move then stays in the
+/// A segment of 2^FULL slots (256 KiB) splits instead of growing. The move then stays in the
 /// second-level cache, and its memory can serve any later segment.
 pub(super) const FULL: u32 = if MODEL {
     1
 } else if TINY {
     3
 } else {
-    14
+    15
 };
 
 /// Leaves the low bits of a segment's address for its size and its state in the directory.

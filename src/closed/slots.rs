@@ -88,7 +88,7 @@ impl Handle<'_> {
         let guard = self.epoch.as_ref().map(LocalHandle::pin);
         Pin {
             directory: self.directory,
-            floor: self.directory.floor(),
+            floor: self.directory.floor(guard.as_ref()),
             long_probe: SHORT_PROBE,
             guard,
         }
@@ -364,8 +364,8 @@ const SHORT_PROBE: usize = if TINY { 8 } else { 6 };
 fn limits(slots: &[AtomicU64], place: Place<'_>) -> (usize, usize) {
     match place.depth() {
         _ if slots.len() < 1 << FULL => (SHORT_PROBE, 3),
-        ..3 => (12, 3),
-        3..7 => (32, 4),
+        ..2 => (12, 3),
+        2..6 => (32, 4),
         _ => (128, 5),
     }
 }
