@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
-use super::lead::{Lead, NOTHING_OPEN};
+use super::lead::{Lead, NOTHING_OPEN, least_f};
 use super::owners::Traveller;
 use super::result::Traffic;
 use super::termination::{Counts, Detector, Wave};
@@ -19,14 +19,12 @@ use crate::Portable;
 use crate::domain::Domain;
 use crate::error::Error;
 use crate::memory::Id;
-use crate::open::Priority;
 use crate::outcome::Limit;
 use crate::search::admit::Candidate;
 use crate::search::driver::{Driver, Lineup};
 use crate::search::expand::SUCCESSORS_PER_LOOK;
 use crate::search::round::Incumbent;
 use crate::search::rules::Score;
-use crate::search::worker::Worker;
 
 /// A round on one thread lasts this part of the time so far. On several, which take longer to start
 /// and stop, it is always the longest.
@@ -106,23 +104,12 @@ impl<'t> Exchange<'t> {
 
             let lineup = self.plan(driver);
             self.counts.is_idle = lineup.is_none();
-            let best = driver.engine.workers().iter().filter_map(Worker::best).min();
-            let f = best.map_or(NOTHING_OPEN, Priority::rank);
             if std::mem::take(&mut self.is_asked) {
-                self.tell(0, &Control::Answer(self.news, self.counts, f));
+                self.tell(0, &Control::Answer(self.news, self.counts, least_f(driver)));
             }
-            let is_held_back = self.transport.unfinished()
-                > UNRECEIVED_PER_RANK * self.transport.ranks
-                || !self.limit_lead(driver, f);
-            if let Some(lineup) = lineup.filter(|_| !is_held_back) {
-                let now = driver.terms.clock.now();
-                driver.pause_by(
-                    now + match lineup {
-                        Lineup::Alone(_) => (now / ROUNDS).clamp(SHORTEST_ROUND, LONGEST_ROUND),
-                        Lineup::Together => LONGEST_ROUND,
-                    },
-                );
-                driver.run_round(lineup);
+            let is_held_back =
+                self.transport.unfinished() > UNRECEIVED_PER_RANK * self.transport.ranks;
+            if !is_held_back && lineup.is_some_and(|lineup| self.run_round(driver, lineup)) {
                 self.send(driver);
                 looks = 0;
             } else if self.counts.received > received {
@@ -160,16 +147,15 @@ impl<'t> Exchange<'t> {
         None
     }
 
-    /// Ends the next round before this rank is too far ahead. Returns whether it may have one.
-    fn limit_lead<D: Domain>(&mut self, driver: &mut Driver<'_, D>, f: u128) -> bool {
-        // Other orders do not rise, so no rank is ahead in them.
-        if !driver.rules.priority_is_bound {
-            return true;
-        }
-        let quota = self.lead.quota(f, driver.engine.expanded());
-        let each = quota.div_ceil(driver.engine.workers().len() as u64);
-        driver.terms.quota = driver.terms.quota.min(each);
-        quota > 0
+    /// Returns false if this rank must wait for the others to catch up.
+    fn run_round<D: Domain>(&mut self, driver: &mut Driver<'_, D>, lineup: Lineup) -> bool {
+        let now = driver.terms.clock.now();
+        let length = match lineup {
+            Lineup::Alone(_) => (now / ROUNDS).clamp(SHORTEST_ROUND, LONGEST_ROUND),
+            Lineup::Together => LONGEST_ROUND,
+        };
+        driver.pause_by(now + length);
+        self.lead.run_round(driver, lineup)
     }
 
     fn learn(&mut self, news: News) {

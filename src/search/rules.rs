@@ -47,6 +47,8 @@ pub(crate) struct Rules {
     pub(crate) cap: u128,
     /// While the search is depth-first, the greatest rank of g + h in this iteration.
     pub(crate) threshold: Option<u128>,
+    /// While a process waits for others to catch up, the greatest rank that it may expand.
+    pub(crate) fence: Option<u128>,
     /// The best path that another process has found.
     pub(crate) best_elsewhere: Option<Score>,
 }
@@ -108,6 +110,7 @@ impl Rules {
             cap: cost_limit
                 .map_or(u128::MAX, |cap| cap.rank().saturating_add(D::Cost::TOLERANCE.into())),
             threshold: None,
+            fence: None,
             best_elsewhere: None,
         }
     }
@@ -145,8 +148,8 @@ impl Rules {
         if self.priority_is_bound && self.cap < u128::MAX {
             stop_at(self.cap + 1);
         }
-        if let Some(threshold) = self.threshold {
-            stop_at(threshold.saturating_add(1));
+        if let Some(last) = self.threshold.or(self.fence) {
+            stop_at(last.saturating_add(1));
         }
         if let Some(best) =
             best_here.into_iter().chain(self.best_elsewhere).min_by_key(|best| best.rank)

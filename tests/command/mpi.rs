@@ -169,14 +169,16 @@ fn cancellation_errors_and_panics_reach_every_rank() {
 fn rank_of_a_job_with_a_slow_one() {
     let mut cluster = manystar::cluster::Cluster::join().unwrap();
     let delay = std::time::Duration::from_millis(4 * cluster.rank() as u64);
-    let children = |&n: &u64| {
+    // Free steps lead from 0 to the goal, and beside each grows a tree that is never needed.
+    let steps = |&n: &u64| {
         std::thread::sleep(delay);
-        [0, 1, 2, 3].map(|child| (4 * n + child) % (1 << 60))
+        let branches = (0..4).map(move |child| (1000 + (4 * n + child) % (1 << 60), 1_u32));
+        branches.chain((n < 400).then_some((n + 1, 0)))
     };
-    let search = manystar::Search::bfs(1, children, |&n| n == 1 << 12).threads(1);
+    let search = manystar::Search::dijkstra(0, steps, |&n| n == 400).threads(1);
     let (outcome, traffic) = cluster.run(search).unwrap();
-    assert_eq!(outcome.cost(), Some(6));
-    assert!(traffic.expanded_by_rank[0] < 150_000, "{traffic:?}");
+    assert_eq!(outcome.cost(), Some(0));
+    assert!(traffic.expanded_by_rank[0] < 100_000, "{traffic:?}");
 }
 
 #[test]
