@@ -3,6 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
@@ -38,11 +39,11 @@ proptest! {
     }
 
     #[test]
-    fn a_queue_alone_is_exact(operations in prop::collection::vec(prop::option::weighted(0.6, (0..40_u128, 0..3_u16, 0..110_u32)), 0..3000)) {
+    fn a_queue_alone_is_exact(step in prop::sample::select(&[1, 439, 1 << 20][..]), operations in prop::collection::vec(prop::option::weighted(0.6, (0..40_u128, 0..3_u16, 0..110_u32)), 0..3000)) {
         let (mut queue, mut oracle) = (Queue::new(), std::collections::BinaryHeap::new());
         for (item, operation) in operations.into_iter().enumerate() {
             if let Some((rank, tie, shift)) = operation {
-                let priority = Priority::new(rank << if shift < 100 { 0 } else { shift }, tie);
+                let priority = Priority::new((rank * step) << if shift < 100 { 0 } else { shift }, tie);
                 queue.push(priority, Box::new(item));
                 oracle.push((std::cmp::Reverse(priority), Box::new(item)));
             } else {
@@ -73,6 +74,43 @@ fn what_does_not_fit_is_refused() {
 }
 
 /// What a handle has retired is freed when it is dropped, which may be last.
+/// Keys are compared only when their hashes agree, which for distinct ones should be next to never.
+#[test]
+fn regular_keys_of_any_shape_have_distinct_hashes() {
+    struct Counted<'c, K>(K, &'c Cell<u32>);
+
+    impl<K: Hash> Hash for Counted<'_, K> {
+        fn hash<H: Hasher>(&self, hasher: &mut H) {
+            self.0.hash(hasher);
+        }
+    }
+
+    impl<K: Eq> PartialEq for Counted<'_, K> {
+        fn eq(&self, other: &Self) -> bool {
+            self.1.update(|count| count + 1);
+            self.0 == other.0
+        }
+    }
+
+    impl<K: Eq> Eq for Counted<'_, K> {}
+
+    fn check<K: Hash + Eq>(key: impl Fn(i32, i32, i32) -> K) {
+        let (comparisons, table) = (Cell::new(0), HashedTable::new());
+        let mut handle = table.handle();
+        for n in 0..8000 {
+            let key = key(n % 20 - 10, n / 20 % 20 - 10, n / 400);
+            assert!(handle.pin().lower(Counted(key, &comparisons), 0));
+        }
+        assert!(comparisons.get() < 10, "{comparisons:?} for {}", std::any::type_name::<K>());
+    }
+
+    check(|x, y, z| (x as i8, y as i16, z));
+    check(|x, y, z| (x, y, z as u8));
+    check(|x, y, z| (i64::from(x) << 40, 0_u8, i64::from(y), z as u128));
+    check(|x, y, z| (x.to_string(), y.checked_ilog2().map(|_| z), y.to_string(), z));
+    check(|x, y, z| [x + 10, y + 10, z].map(|len| vec![(false, 0_u8); len as usize]));
+}
+
 #[test]
 fn a_handle_may_outlive_the_contents_of_its_table() {
     let range = HashRange::Sparse { bits: 40 };

@@ -9,7 +9,7 @@ use manystar::{Algorithm, Cost, Domain, HashRange, Node, Search, Stats, Successo
 use pathfinding::prelude as peer;
 
 use crate::common::fifteen::{Board, shuffled};
-use crate::common::{best_of, cell_cost, heading, row, scramble, seconds, times};
+use crate::common::{best_of, cell_cost, heading, in_turns, row, scramble, seconds, times};
 
 /// A cost, if both sides must agree on it.
 type Found = Option<f64>;
@@ -25,9 +25,13 @@ fn race<D: Domain<State: Send + Sync> + Sync>(
         (outcome.cost().map(Cost::to_f64), outcome.stats)
     };
     let all = |solve: &dyn Fn(u64) -> (Found, Stats)| (0..queries).map(solve).collect::<Vec<_>>();
-    let (peer, costs) = best_of(2, || (0..queries).map(&theirs).collect::<Vec<_>>());
-    let (alone, found) = best_of(2, || all(&|query| solve(ours(query).threads(1))));
-    let (default, _) = best_of(2, || all(&|query| solve(ours(query))));
+    let peer = || (0..queries).map(&theirs).collect::<Vec<_>>();
+    let alone = || all(&|query| solve(ours(query).threads(1)));
+    let default = || all(&|query| solve(ours(query)));
+    let (once, (costs, found)) = best_of(1, || (peer(), alone()));
+    let runs = if once < 0.5 { 7 } else { 2 };
+    let [peer, alone, default] =
+        in_turns(runs, [&|| drop(peer()), &|| drop(alone()), &|| drop(default())]);
     for (theirs, (ours, _)) in costs.iter().zip(&found) {
         assert!(
             theirs.is_none_or(|theirs| (ours.expect("a path") - theirs).abs() < 1e-6),

@@ -4,8 +4,8 @@
 //! better one takes a new id, which is swapped in. Growth needs only the slots, so no key is ever
 //! hashed twice.
 
+pub(crate) use super::slots::Verdict;
 use super::slots::{self, Slots, Write};
-pub(crate) use super::slots::{Opening, Verdict};
 use crate::memory::Id;
 
 const HALF: u32 = 32;
@@ -87,37 +87,42 @@ impl<'h> IndexPin<'h> {
     /// key. `None` if it says to keep one.
     #[inline(always)]
     pub(crate) fn seek(
-        &self,
+        &mut self,
         hash: u64,
         mut judge: impl FnMut(Id) -> Verdict,
-    ) -> Option<Opening<'h>> {
-        self.0.seek(
+    ) -> Option<Opening<'_, 'h>> {
+        let opening = self.0.seek(
             SHAPE,
             fingerprint(hash),
             #[inline(always)]
             move |found| judge(unpack(found)),
-        )
-    }
-
-    /// Links a record at the opening that was just found for it, or if another thread came first,
-    /// where `judge` now says. Returns the record that it replaced.
-    #[inline(always)]
-    pub(crate) fn link(
-        &mut self,
-        opening: Opening<'h>,
-        id: Id,
-        mut judge: impl FnMut(Id) -> Verdict,
-    ) -> Result<Option<Id>, Lost> {
-        let judge =
-            move |found| if unpack(found) == id { Verdict::Keep } else { judge(unpack(found)) };
-        match self.0.fill(SHAPE, opening, id.bits().into(), judge) {
-            Write::Won(replaced) => Ok(Id::from_bits(replaced as u32)),
-            Write::Lost => Err(Lost),
-        }
+        );
+        opening.map(Opening)
     }
 
     /// Lets the table reuse what it has outgrown, and returns its size.
     pub(crate) fn repin(&mut self) -> usize {
         self.0.repin()
+    }
+}
+
+/// Where a record would go.
+pub(crate) struct Opening<'p, 'h>(slots::Opening<'p, 'h>);
+
+impl Opening<'_, '_> {
+    /// Links the record there, or if another thread came first, where `judge` now says. Returns the
+    /// record that it replaced.
+    #[inline(always)]
+    pub(crate) fn link(
+        self,
+        id: Id,
+        mut judge: impl FnMut(Id) -> Verdict,
+    ) -> Result<Option<Id>, Lost> {
+        let judge =
+            move |found| if unpack(found) == id { Verdict::Keep } else { judge(unpack(found)) };
+        match self.0.fill(SHAPE, id.bits().into(), judge) {
+            Write::Won(replaced) => Ok(Id::from_bits(replaced as u32)),
+            Write::Lost => Err(Lost),
+        }
     }
 }

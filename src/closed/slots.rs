@@ -187,7 +187,7 @@ impl<'h> Pin<'h> {
         mut judge: impl FnMut(u64) -> Verdict,
     ) -> Write {
         match self.seek(shape, hash, &mut judge) {
-            Some(opening) => self.fill(shape, opening, payload, judge),
+            Some(opening) => opening.fill(shape, payload, judge),
             None => Write::Lost,
         }
     }
@@ -195,29 +195,13 @@ impl<'h> Pin<'h> {
     /// The first half of an [`offer`](Self::offer), which needs no payload. `None` if it is lost.
     #[inline(always)]
     pub(super) fn seek(
-        &self,
+        &mut self,
         shape: Shape,
         hash: u64,
         mut judge: impl FnMut(u64) -> Verdict,
-    ) -> Option<Opening<'h>> {
-        self.probe(shape, self.directory.find(self.floor, hash), self.long_probe, &mut judge)
-    }
-
-    /// The second half. Nothing else is done with this pin between the two.
-    #[inline(always)]
-    pub(super) fn fill(
-        &mut self,
-        shape: Shape,
-        opening: Opening<'h>,
-        payload: u64,
-        judge: impl FnMut(u64) -> Verdict,
-    ) -> Write {
-        let hash = opening.place.hash;
-        match self.try_fill(shape, opening, payload) {
-            Attempt::Settled(write) => write,
-            Attempt::Unsettled(write) => self.offer_again(shape, hash, payload, write, judge),
-            Attempt::NoRoom => self.offer_again(shape, hash, payload, Write::Lost, judge),
-        }
+    ) -> Option<Opening<'_, 'h>> {
+        let place = self.directory.find(self.floor, hash);
+        Some(Opening { spot: self.probe(shape, place, self.long_probe, &mut judge)?, pin: self })
     }
 
     /// `first` is what the offer has done so far.
@@ -233,10 +217,10 @@ impl<'h> Pin<'h> {
     ) -> Write {
         loop {
             let place = self.directory.find(self.floor, hash);
-            let Some(opening) = self.probe_patiently(shape, place, &mut judge) else {
+            let Some(spot) = self.probe_patiently(shape, place, &mut judge) else {
                 return first;
             };
-            let attempt = self.try_fill(shape, opening, payload);
+            let attempt = self.try_fill(shape, spot, payload);
             if let (Write::Lost, Attempt::Settled(write) | Attempt::Unsettled(write)) =
                 (first, attempt)
             {
@@ -259,16 +243,16 @@ impl<'h> Pin<'h> {
         shape: Shape,
         place: Place<'h>,
         judge: &mut impl FnMut(u64) -> Verdict,
-    ) -> Option<Opening<'h>> {
+    ) -> Option<Spot<'h>> {
         if !place.is_live() {
-            return Some(Opening::none(place));
+            return Some(Spot::none(place));
         }
         // SAFETY: found under this pin.
         let slots = unsafe { place.segment.slots() };
         self.long_probe = limits(slots, place).0.min(slots.len());
-        let opening = self.probe(shape, place, self.long_probe, judge)?;
-        if opening.slot.is_some() || self.long_probe == slots.len() || is_crowded(slots, place) {
-            return Some(opening);
+        let spot = self.probe(shape, place, self.long_probe, judge)?;
+        if spot.slot.is_some() || self.long_probe == slots.len() || is_crowded(slots, place) {
+            return Some(spot);
         }
         self.probe(shape, place, slots.len(), judge)
     }
@@ -281,10 +265,10 @@ impl<'h> Pin<'h> {
         place: Place<'h>,
         mut reach: usize,
         judge: &mut impl FnMut(u64) -> Verdict,
-    ) -> Option<Opening<'h>> {
+    ) -> Option<Spot<'h>> {
         if !place.is_live() {
             std::hint::cold_path();
-            return Some(Opening::none(place));
+            return Some(Spot::none(place));
         }
         // SAFETY: found under this pin.
         let slots = unsafe { place.segment.slots() };
@@ -304,17 +288,17 @@ impl<'h> Pin<'h> {
             std::hint::cold_path();
             (index, reach) = ((index + 1) & (slots.len() - 1), reach - 1);
             if reach == 0 {
-                return Some(Opening::none(place));
+                return Some(Spot::none(place));
             }
             slot = &slots[index];
             word = slot.load(Ordering::Acquire);
         }
-        Some(Opening { place, slot: Some(slot), word })
+        Some(Spot { place, slot: Some(slot), word })
     }
 
     #[inline(always)]
-    fn try_fill(&self, shape: Shape, opening: Opening<'_>, payload: u64) -> Attempt {
-        let Opening { place, slot: Some(slot), word } = opening else { return Attempt::NoRoom };
+    fn try_fill(&self, shape: Shape, spot: Spot<'_>, payload: u64) -> Attempt {
+        let Spot { place, slot: Some(slot), word } = spot else { return Attempt::NoRoom };
         let key = place.hash << shape.root_depth;
         let write = Write::Won(word & !shape.key_mask);
         if self.guard.is_none() {
@@ -329,16 +313,40 @@ impl<'h> Pin<'h> {
     }
 }
 
+/// An offer that has not lost so far. It holds the pin, so that its segment stays alive.
+pub(super) struct Opening<'p, 'h> {
+    pin: &'p mut Pin<'h>,
+    spot: Spot<'h>,
+}
+
+impl Opening<'_, '_> {
+    /// The second half of the offer.
+    #[inline(always)]
+    pub(super) fn fill(
+        self,
+        shape: Shape,
+        payload: u64,
+        judge: impl FnMut(u64) -> Verdict,
+    ) -> Write {
+        let (pin, spot, hash) = (self.pin, self.spot, self.spot.place.hash);
+        match pin.try_fill(shape, spot, payload) {
+            Attempt::Settled(write) => write,
+            Attempt::Unsettled(write) => pin.offer_again(shape, hash, payload, write, judge),
+            Attempt::NoRoom => pin.offer_again(shape, hash, payload, Write::Lost, judge),
+        }
+    }
+}
+
 /// Where an offer that may win would go, and the word that was there.
 #[derive(Clone, Copy)]
-pub(crate) struct Opening<'h> {
+struct Spot<'h> {
     place: Place<'h>,
     /// `None` if the segment is missing, sealed or full.
     slot: Option<&'h AtomicU64>,
     word: u64,
 }
 
-impl<'h> Opening<'h> {
+impl<'h> Spot<'h> {
     #[inline(always)]
     fn none(place: Place<'h>) -> Self {
         Self { place, slot: None, word: 0 }

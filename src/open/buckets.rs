@@ -10,9 +10,13 @@ use std::mem;
 
 use super::Priority;
 use super::stack::{Pool, Stack};
+use crate::random::mix;
 use crate::sync::TINY;
 
 const FIRST_LEN: usize = if TINY { 4 } else { 32 };
+
+/// More than a random hash takes on average.
+const FAIR_PROBES: usize = if TINY { 0 } else { 6 };
 
 /// Found by a search for a multiplier that keeps neighbouring priorities apart when their step is
 /// any power of two. The golden ratio does so for only some.
@@ -40,6 +44,10 @@ pub(super) struct Buckets<T> {
     order: BinaryHeap<Reverse<Priority>>,
     /// The bucket of the least of them, or a vacant one if there is none.
     best: usize,
+    /// Any multiplier crowds the priorities of some step together. This one changes once the
+    /// `excess` of probes has cost as much as that does.
+    spreader: u64,
+    excess: usize,
     pool: Pool<T>,
     len: usize,
 }
@@ -47,7 +55,15 @@ pub(super) struct Buckets<T> {
 impl<T> Default for Buckets<T> {
     fn default() -> Self {
         let (buckets, order) = (vacant(FIRST_LEN), BinaryHeap::with_capacity(FIRST_LEN / 2));
-        Self { buckets, order, best: 0, pool: Pool::default(), len: 0 }
+        Self {
+            buckets,
+            order,
+            best: 0,
+            spreader: SPREADER,
+            excess: 0,
+            pool: Pool::default(),
+            len: 0,
+        }
     }
 }
 
@@ -88,9 +104,14 @@ impl<T> Buckets<T> {
     #[inline(never)]
     fn push_slowly(&mut self, priority: Priority, item: T) {
         if self.order.len() * 2 >= self.buckets.len() {
-            self.grow();
+            let len = self.buckets.len();
+            self.rebuild(len * if len < 4096 { 4 } else { 2 });
+        } else if self.excess > self.buckets.len() {
+            self.spreader = mix(self.spreader) | 1;
+            self.rebuild(self.buckets.len());
         }
         let index = self.find(priority);
+        self.count_probes(self.home(priority), index);
         if self.buckets[index].is_vacant() {
             if priority < self.buckets[self.best].priority {
                 self.best = index;
@@ -155,7 +176,7 @@ impl<T> Buckets<T> {
         self.buckets.truncate(8 * FIRST_LEN);
         self.buckets.fill_with(|| Bucket::VACANT);
         self.order.clear();
-        (self.best, self.len) = (0, 0);
+        (self.best, self.spreader, self.excess, self.len) = (0, SPREADER, 0, 0);
         // SAFETY: the stacks went with the buckets.
         unsafe { self.pool.rewind() };
     }
@@ -171,7 +192,8 @@ impl<T> Buckets<T> {
 
     #[inline(always)]
     fn home(&self, priority: Priority) -> usize {
-        let hash = (priority.0 as u64 ^ (priority.0 >> 64) as u64).wrapping_mul(SPREADER);
+        let folded = priority.0 as u64 ^ ((priority.0 >> 64) as u64).wrapping_mul(SPREADER);
+        let hash = folded.wrapping_mul(self.spreader);
         ((u128::from(hash) * self.buckets.len() as u128) >> 64) as usize
     }
 
@@ -186,16 +208,21 @@ impl<T> Buckets<T> {
     }
 
     #[inline(always)]
+    fn count_probes(&mut self, from: usize, to: usize) {
+        let probes = to.wrapping_sub(from) & (self.buckets.len() - 1);
+        self.excess = (self.excess + probes).saturating_sub(FAIR_PROBES);
+    }
+
+    #[inline(always)]
     fn find_best(&mut self) {
         self.best = self.best().map_or(0, |best| self.find(best));
     }
 
     #[cold]
-    fn grow(&mut self) {
-        let len = self.buckets.len();
-        let larger = vacant(len * if len < 4096 { 4 } else { 2 });
-        self.order.reserve(larger.len() / 2 - self.order.len());
-        for bucket in mem::replace(&mut self.buckets, larger) {
+    fn rebuild(&mut self, len: usize) {
+        self.excess = 0;
+        self.order.reserve(len / 2 - self.order.len());
+        for bucket in mem::replace(&mut self.buckets, vacant(len)) {
             if !bucket.is_vacant() {
                 let index = self.find(bucket.priority);
                 self.buckets[index] = bucket;
@@ -220,6 +247,7 @@ impl<T> Buckets<T> {
             }
             index = (index + 1) & last;
         }
+        self.count_probes(self.best, index);
         self.find_best();
     }
 }

@@ -180,7 +180,8 @@ impl<T> Queue<T> {
         }
     }
 
-    /// The newest item of this priority. [`tidy`](Queue::tidy) must follow, as for `pop_rank`.
+    /// The newest item of the best priority, if that is this one. [`tidy`](Queue::tidy) must
+    /// follow, as for `pop_rank`.
     #[inline(always)]
     pub(crate) fn pop_at(&mut self, priority: Priority) -> Option<T> {
         self.buckets.pop_at(priority)

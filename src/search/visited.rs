@@ -263,7 +263,7 @@ impl Links<'_> {
         record: &Record<S, C>,
     ) {
         if let Some(opening) = self.index.seek(key, |rival| record.judge(&trail[rival])) {
-            let _ = self.index.link(opening, id, |rival| record.judge(&trail[rival]));
+            let _ = opening.link(id, |rival| record.judge(&trail[rival]));
         }
     }
 }
@@ -317,10 +317,7 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
             &mut pen.cursor,
             record,
             #[inline(always)]
-            |id, record| match self
-                .index
-                .link(opening, id, move |rival| record.judge(&trail[rival]))
-            {
+            |id, record| match opening.link(id, move |rival| record.judge(&trail[rival])) {
                 Err(Lost) => false,
                 Ok(None) => true,
                 Ok(Some(rival)) => {

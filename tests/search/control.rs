@@ -206,6 +206,20 @@ fn costs_of_a_wide_range_take_no_more_memory_than_the_states() {
     assert!(stats.peak_memory < 90 * 100_003, "{stats:?}");
 }
 
+/// In buckets as wide as the first step, the search would dive without end.
+#[test]
+fn one_dear_step_does_not_blur_the_order_of_the_cheap_ones() {
+    let cost = |n: u32| if n < 4 { 1 << 50 } else { 1000 + noise(n) % 1000 };
+    let children = |&n: &u32| [2 * n, 2 * n + 1].map(|child| (child, cost(child)));
+    for goal in [100, 1_000, 10_000] {
+        let mut exact = 0;
+        let theirs = pathfinding::prelude::dijkstra(&1, children, |&n| (exact += 1, n == goal).1);
+        let outcome = Search::dijkstra(1, children, |&n| n == goal).threads(1).run().unwrap();
+        assert_eq!(outcome.cost(), theirs.map(|(_, cost)| cost));
+        assert!(outcome.stats.expanded < 2 * exact, "{} for {exact}", outcome.stats.expanded);
+    }
+}
+
 #[test]
 fn options_that_mean_nothing_are_errors() {
     let search = || Search::dijkstra(0, |&n| [(n + 1, 1.0)], |&n| n == 3);
