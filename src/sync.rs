@@ -11,7 +11,7 @@ pub(crate) use platform::sync::atomic::{
 /// Atomics on which only speed or statistics depend. Models see them change between any two other
 /// operations, but do not spend schedules on them.
 pub(crate) mod advisory {
-    pub(crate) use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
+    pub(crate) use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 }
 
 pub(crate) use platform::sync::mpsc;

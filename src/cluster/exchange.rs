@@ -1,8 +1,8 @@
 //! What a rank does between its rounds: send, receive, and answer the waves that end the search.
 //!
 //! The waves also carry the best path's cost, the least open f, and any call to stop. A rank that is
-//! told to stop only goes idle, so the same termination check shows that no state is in flight, and the bounds
-//! of the ranks then cover everything that is open.
+//! told to stop only goes idle, so the same termination check shows that no state is in flight, and
+//! the bounds of the ranks then cover everything that is open.
 
 use std::ops::ControlFlow::{Break, Continue};
 use std::sync::atomic::Ordering;

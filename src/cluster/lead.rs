@@ -4,6 +4,7 @@
 use crate::domain::Domain;
 use crate::open::Priority;
 use crate::search::driver::{Driver, Lineup};
+use crate::search::worker::Worker;
 
 /// A rank may lead by this many expansions, and one part in `PARTS` of all that it has made.
 const LEAST_LEAD: u64 = 1 << 14;
@@ -53,12 +54,16 @@ impl Lead {
 
 /// The least f of the work on this rank that is worth doing.
 pub(super) fn least_f<D: Domain>(driver: &Driver<'_, D>) -> u128 {
-    let workers = driver.engine.workers().iter();
-    // What has arrived may be better than the work in hand.
-    let bests = workers.filter_map(|worker| {
-        worker
-            .best()
-            .map(|best| worker.frontier.best_queued().map_or(best, |queued| queued.min(best)))
-    });
-    bests.min().map_or(NOTHING_OPEN, Priority::rank)
+    // What has arrived in the queue may be better than the work in hand.
+    let bests = |worker: &Worker<_, _>| {
+        Some([worker.best()?, worker.frontier.best_queued().unwrap_or(Priority::NEVER)])
+    };
+    driver
+        .engine
+        .workers()
+        .iter()
+        .filter_map(bests)
+        .flatten()
+        .min()
+        .map_or(NOTHING_OPEN, Priority::rank)
 }

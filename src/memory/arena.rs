@@ -6,11 +6,11 @@ use std::num::NonZeroU32;
 use std::ptr::{self, NonNull};
 
 use super::{Ladder, prefetch};
-use crate::sync::{AtomicBool, Ordering, Published, TINY, advisory};
+use crate::sync::{AtomicBool, AtomicPtr, Ordering, Published, TINY};
 
 const PAGE_LEN: u32 = if TINY { 4 } else { 256 };
 
-const NEAR_PAGES: usize = if TINY { 6 } else { 128 };
+const NEAR_PAGES: usize = if TINY { 5 } else { 128 };
 
 /// Names a record, or stands in for one with a [tag](Id::tag).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +71,7 @@ struct Page<T> {
 pub(crate) struct Arena<T> {
     pages: Ladder<Page<T>>,
     /// The addresses of the first pages, which take longer to work out than to look up.
-    near: [advisory::AtomicPtr<Page<T>>; NEAR_PAGES],
+    near: [AtomicPtr<Page<T>>; NEAR_PAGES],
     owns: PhantomData<*mut T>,
 }
 
@@ -102,7 +102,7 @@ impl<T> Default for Arena<T> {
     fn default() -> Self {
         Self {
             pages: Ladder::default(),
-            near: std::array::from_fn(|_| advisory::AtomicPtr::new(ptr::dangling_mut())),
+            near: std::array::from_fn(|_| AtomicPtr::new(ptr::dangling_mut())),
             owns: PhantomData,
         }
     }
@@ -227,7 +227,7 @@ impl<T> Arena<T> {
     #[inline(always)]
     fn page(&self, id: Id) -> Option<*const Page<T>> {
         if let Some(near) = self.near.get((id.bits() / PAGE_LEN) as usize) {
-            // SAFETY: a caller that reads the page has its id by the rules above.
+            // SAFETY: it is never null. By the rules above, whoever may read the page sees it here.
             return Some(unsafe { NonNull::new_unchecked(near.load(Ordering::Relaxed)) }.as_ptr());
         }
         // SAFETY: by the rules above this arena claimed the page.

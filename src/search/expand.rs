@@ -119,7 +119,7 @@ impl<D: Domain, V: Visited<D>, const SINGLY: bool> Successors<D::State, D::Cost>
         } else if is_new && !self.is_stopped {
             desk.owned.sample(domain, &candidate.state, desk.generated + self.count);
             if let Some(next) = admit_one(round, domain, desk, table, candidate, None) {
-                self.hand.take(next, &mut desk.priority, &mut lane.queue);
+                self.hand.hold_or_queue(next, &mut desk.priority, &mut lane.queue);
             }
         }
     }

@@ -62,7 +62,7 @@ impl<'a, D: Domain, E> Hand<'a, D, E> {
 
     /// Holds `next` if it is no later than the `best` priority, and queues what is not held.
     #[inline(always)]
-    pub(super) fn take(
+    pub(super) fn hold_or_queue(
         &mut self,
         next: Admitted<'a, D, E>,
         best: &mut Priority,
