@@ -37,7 +37,7 @@ RECHECKS = [
     ("closed/dense.rs", "store for compare-and-swap", "if !self.is_shared {", "if ON || !self.is_shared {"),
     ("closed/slots.rs", "store for compare-and-swap", "if self.guard.is_none() {", "if ON || self.guard.is_none() {"),
     ("closed/slots.rs", "no look after a write", "if place.is_still_live(", "if ON || place.is_still_live("),
-    ("closed/slots.rs", "a repeat forgets its win", "(first, attempt)", "(if ON { Write::Lost } else { first }, attempt)"),
+    ("closed/slots.rs", "a repeat forgets its win", "return first;", "return if ON { Write::Lost } else { first };"),
     ("closed/directory.rs", "a failed seal goes on", "if seal.is_err_and(", "if !ON && seal.is_err_and("),
     ("closed/directory.rs", "a thread that loses the seal does not help", "current != sealed.0)", "ON || current != sealed.0)"),
     ("closed/directory.rs", "both movers retire", "if has_replaced {", "if has_replaced || ON {"),

@@ -194,6 +194,29 @@ fn hashed_records_are_published_before_they_are_compared() {
     });
 }
 
+/// The same for a record that a collision has pushed past its home.
+#[test]
+fn displaced_records_are_published_before_they_are_compared() {
+    #[derive(PartialEq, Eq)]
+    struct Colliding(u8);
+
+    impl std::hash::Hash for Colliding {
+        fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+    }
+
+    let offer = |key, value: u8| {
+        move |table: &HashedTable<_, _>| {
+            with(|| table.handle(), |handle| handle.pin().lower(Colliding(key), value))
+        }
+    };
+    model(3, move || {
+        let table = Arc::new(HashedTable::new());
+        assert!(offer(0, 9)(&table));
+        assert!(race(&table, offer(1, 3), offer(1, 5)).0);
+        assert!(!offer(1, 3)(&table));
+    });
+}
+
 #[test]
 fn a_hashed_record_is_published_to_a_reader() {
     for has_segment in [false, true] {
