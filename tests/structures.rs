@@ -73,7 +73,6 @@ fn what_does_not_fit_is_refused() {
     );
 }
 
-/// What a handle has retired is freed when it is dropped, which may be last.
 /// Keys are compared only when their hashes agree, which for distinct ones should be next to never.
 #[test]
 fn regular_keys_of_any_shape_have_distinct_hashes() {
@@ -111,6 +110,7 @@ fn regular_keys_of_any_shape_have_distinct_hashes() {
     check(|x, y, z| [x + 10, y + 10, z].map(|len| vec![(false, 0_u8); len as usize]));
 }
 
+/// What a handle has retired is freed when it is dropped, which may be last.
 #[test]
 fn a_handle_may_outlive_the_contents_of_its_table() {
     let range = HashRange::Sparse { bits: 40 };
