@@ -140,7 +140,7 @@ impl<'a> Search<'a, FromClosures> {
         is_goal: impl Fn(&S) -> bool,
     ) -> Search<'a, impl Domain<State = S, Cost = u32>> {
         let unit_steps = move |state: &S| successors(state).into_iter().map(|next| (next, 1));
-        Search::new(Closures {
+        Search::new(Closures::<_, _, _, _, true> {
             start,
             successors: infallible(unit_steps),
             // A goal then comes before the rest of its layer, which is never expanded.
@@ -174,7 +174,7 @@ impl<'a> Search<'a, FromClosures> {
         is_goal: impl Fn(&S) -> Result<bool, E>,
     ) -> Search<'a, impl Domain<State = S, Cost = C>> {
         let heuristic = move |_: &dyn Fn() -> Result<bool, E>, state: &S| heuristic(state);
-        Search::new(Closures { start, successors, heuristic, is_goal })
+        Search::new(Closures::<_, _, _, _, false> { start, successors, heuristic, is_goal })
     }
 
     /// Like [`Search::astar`], with closures that change what they capture.
@@ -215,7 +215,7 @@ fn shared<S, T>(call: impl FnMut(&S) -> T) -> impl Fn(&S) -> T {
     move |state| call.borrow_mut()(state)
 }
 
-struct Closures<S, N, H, G> {
+struct Closures<S, N, H, G, const IS_BREADTH_FIRST: bool> {
     start: S,
     successors: N,
     /// Is also lent the goal test of its state.
@@ -223,7 +223,8 @@ struct Closures<S, N, H, G> {
     is_goal: G,
 }
 
-impl<S, C, I, E, N, H, G> Domain for Closures<S, N, H, G>
+impl<S, C, I, E, N, H, G, const IS_BREADTH_FIRST: bool> Domain
+    for Closures<S, N, H, G, IS_BREADTH_FIRST>
 where
     S: Clone + Eq + Hash,
     C: Cost,
@@ -273,6 +274,11 @@ where
     #[inline(always)]
     fn try_is_goal(&self, state: &S) -> Result<bool, UserError> {
         (self.is_goal)(state).map_err(E::into)
+    }
+
+    #[inline(always)]
+    fn is_breadth_first(&self) -> bool {
+        IS_BREADTH_FIRST
     }
 }
 

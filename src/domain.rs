@@ -110,6 +110,14 @@ pub trait Domain {
         false
     }
 
+    /// Return `true` if all steps cost the same, and the heuristic is the same at all states but
+    /// goals. A small search that has no perfect hash then needs no priority queue. This is only a
+    /// hint: the result is right either way.
+    #[inline]
+    fn is_breadth_first(&self) -> bool {
+        false
+    }
+
     /// Called for each state of a batch before any is expanded. Reading here, with
     /// [`black_box`](std::hint::black_box), what the expansion will read lets the cache misses of
     /// the whole batch overlap.
@@ -232,6 +240,7 @@ macro_rules! forward_domain {
             fn try_is_goal(state: &Self::State) -> Result<bool, $crate::UserError>;
             fn heuristic_is_admissible() -> bool;
             fn heuristic_is_costly() -> bool;
+            fn is_breadth_first() -> bool;
             fn prefetch(state: &Self::State) -> ();
             fn perfect_hash_range() -> Option<$crate::HashRange>;
             fn perfect_hash(state: &Self::State) -> u64;

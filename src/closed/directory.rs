@@ -87,8 +87,8 @@ impl<'a> Place<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Floor<'a> {
     level: &'a [AtomicPtr<u8>],
-    /// What the level holds, if it has one entry and no other thread can change that. A small
-    /// search then reaches its slots a multiplication and a load sooner.
+    /// What the level holds, if it has one entry that is not stirred and that no other thread can
+    /// change. A small search then reaches its slots a multiplication and a load sooner.
     sole: Segment,
 }
 
@@ -122,7 +122,7 @@ impl Directory {
             ([entry], None) => entry.load(Ordering::Relaxed),
             _ => VACANT,
         };
-        Floor { level, sole: Segment(sole) }
+        Floor { level, sole: Segment(if Segment(sole).is_stirred() { VACANT } else { sole }) }
     }
 
     /// The entry for `hash` that is not split.
@@ -141,7 +141,7 @@ impl Directory {
             let below = self.levels[place.depth() as usize + 1].get();
             place = Place::new(&below.expect("a split entry has two below it").entries, hash);
         }
-        place
+        Place { rest: place.segment.stir(place.rest), ..place }
     }
 
     /// Takes an entry past the state that `place` saw: fills it if it was vacant, and
@@ -194,7 +194,8 @@ impl Directory {
         if sealed.log_len() < FULL || !may_split {
             // Many roots fill together, and would all leap at once.
             let leap = (sealed.log_len() + 3).min(FULL - u32::from(self.shape.root_depth > 0));
-            let ([larger], _) = self.copy(slots, skip, [leap.max(sealed.log_len() + 1)]);
+            let ([larger], _) =
+                self.copy(slots, skip, [leap.max(sealed.log_len() + 1)], sealed.is_stirred());
             self.install(place.entry(), sealed.0, larger)
         } else {
             self.split(place, sealed, slots)
@@ -204,13 +205,15 @@ impl Directory {
     /// Returns whether this thread was the one to mark the entry as split.
     fn split(&self, place: Place<'_>, sealed: Segment, slots: &[AtomicU64]) -> bool {
         let skip = place.depth() - self.shape.root_depth;
-        let (mut halves, counts) = self.copy(slots, skip, [sealed.log_len(); 2]);
+        let (mut halves, counts) =
+            self.copy(slots, skip, [sealed.log_len(); 2], sealed.is_stirred());
         // Keys with equal hashes never part, so a half that is still crowded needs more room.
         for (half, count) in halves.iter_mut().zip(counts) {
             if !MODEL && count * 100 > slots.len() * 48 {
                 // SAFETY: no other thread has seen the half.
                 unsafe {
-                    let ([larger], _) = self.copy(half.slots(), skip + 1, [half.log_len() + 1]);
+                    let ([larger], _) =
+                        self.copy(half.slots(), skip + 1, [half.log_len() + 1], half.is_stirred());
                     self.store.free(std::mem::replace(half, larger));
                 }
             }
@@ -235,17 +238,20 @@ impl Directory {
     }
 
     /// Deals the words of a sealed segment into one or two new ones, none of them smaller, by the
-    /// bits of the key that follow the first `skip`. Returns them with their numbers of words.
+    /// bits of the key that follow the first `skip`. Returns them with their numbers of words. They
+    /// are stirred also if the words would lie much further from home than by chance.
     fn copy<const N: usize>(
         &self,
         from: &[AtomicU64],
         skip: u32,
         sizes: [u32; N],
+        is_stirred: bool,
     ) -> ([Segment; N], [usize; N]) {
-        let parts = sizes.map(|log_len| self.store.allocate(log_len));
+        let parts = sizes.map(|log_len| self.store.allocate(log_len).stirred_if(is_stirred));
         // SAFETY: the new segments are ours alone.
         let slots = parts.map(|part| unsafe { part.slots() });
         let (mut words, mut counts, key_mask) = ([0; 64], [0; N], self.shape.key_mask);
+        let mut detours = 0;
         for run in from.chunks(words.len()) {
             let mut len = 0;
             for slot in run {
@@ -257,13 +263,18 @@ impl Directory {
                 let bits = (word & key_mask) << skip;
                 let (part, bits) =
                     if N == 1 { (0, bits) } else { ((bits >> 63) as usize, bits << 1) };
-                let (slots, mut index) = (slots[part], parts[part].home(bits));
+                let (slots, mut index) = (slots[part], parts[part].home(parts[part].stir(bits)));
                 while slots[index].load(Ordering::Relaxed) != 0 {
-                    index = (index + 1) & (slots.len() - 1);
+                    (index, detours) = ((index + 1) & (slots.len() - 1), detours + 1);
                 }
                 slots[index].store(word, Ordering::Relaxed);
                 counts[part] += 1;
             }
+        }
+        if !is_stirred && 2 * detours > counts.iter().sum::<usize>() {
+            // SAFETY: no other thread has seen them.
+            parts.into_iter().for_each(|part| unsafe { self.store.free(part) });
+            return self.copy(from, skip, sizes, true);
         }
         (parts, counts)
     }

@@ -100,7 +100,7 @@ impl<'t, K: Hash + Eq, V: PartialOrd> HashedPin<'_, 't, K, V> {
             return false;
         };
         let pushed = records.push_if(self.cursor, (key, value), |id, (key, value)| {
-            opening.link(id, |other| judge(other, key, value)).is_ok()
+            opening.link(false, id, |other| judge(other, key, value)).is_ok()
         });
         pushed.is_some()
     }

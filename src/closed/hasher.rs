@@ -1,28 +1,122 @@
 //! The hash of keys that have no perfect one.
+//!
+//! Most small keys are coordinates or counters, and those of one search lie close together. So the
+//! integers of such a key are each multiplied by a stride and summed. That spreads a neighbourhood
+//! more evenly than chance would, and a small table then has almost no collisions. All other keys,
+//! and all text, go through ahash.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::marker::PhantomData;
+use std::mem::needs_drop;
 
 use ahash::{AHasher, RandomState};
 
 use crate::sync::MODEL;
 
-/// A keyed hash. The keys are drawn once for the process.
+/// The leading 40 bits of each stride. The first is the golden ratio, and a search found the others
+/// to give the shortest probes for squares, diamonds and cubes of up to four dimensions, with and without short axes.
+const STRIDES: [u64; 4] = [0x9e_3779_b97f, 0xe6_9295_49b5, 0x43_1a08_ac4b, 0xf9_e305_bdad];
+
+/// The bytes of the largest key that counts as small.
+const SMALL: usize = 32;
+
+/// A keyed hash. The keys are drawn once for the process, and give each stride its last bits.
 #[derive(Clone)]
-pub(crate) struct KeyHasher(RandomState);
+pub(crate) struct KeyHasher {
+    strides: [u64; STRIDES.len()],
+    state: RandomState,
+}
 
 impl Default for KeyHasher {
     fn default() -> Self {
         // A model must take the same path each time that it is replayed.
-        Self(if MODEL { RandomState::with_seeds(1, 2, 3, 4) } else { RandomState::with_seed(0) })
+        let state =
+            if MODEL { RandomState::with_seeds(1, 2, 3, 4) } else { RandomState::with_seed(0) };
+        let strides = STRIDES.map(|lead| lead << 24 | state.hash_one(lead) >> 40 | 1);
+        Self { strides, state }
     }
 }
 
 impl KeyHasher {
     #[inline(always)]
-    pub(crate) fn hash(&self, key: &impl Hash) -> u64 {
-        let mut packer = Packer { hasher: self.0.build_hasher(), block: 0, bits: 0 };
+    pub(crate) fn hash<K: Hash>(&self, key: &K) -> u64 {
+        if size_of::<K>() <= SMALL && !needs_drop::<K>() {
+            let mut strider = Strider::<K> { keys: self, count: 0, sum: 0, key: PhantomData };
+            key.hash(&mut strider);
+            return strider.finish();
+        }
+        let mut packer = Packer { hasher: self.state.build_hasher(), block: 0, bits: 0 };
         key.hash(&mut packer);
         packer.finish()
+    }
+}
+
+/// Sums the integers of a `K`. A write must stay short, or the key's `hash` is not inlined.
+struct Strider<'k, K> {
+    keys: &'k KeyHasher,
+    count: usize,
+    sum: u64,
+    key: PhantomData<K>,
+}
+
+impl<K> Strider<'_, K> {
+    #[inline(always)]
+    fn add(&mut self, integer: u64, bits: u32) {
+        let (lap, index) = (self.count / STRIDES.len(), self.count % STRIDES.len());
+        let stride = self.keys.strides[index] ^ (lap as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let value = match bits {
+            // With its sign, so that −1 lies next to 0.
+            16 => integer as i16 as u64,
+            32 => integer as i32 as u64,
+            // Leading bits alone would leave most of the product zero.
+            _ => integer ^ integer >> 32,
+        };
+        self.sum = self.sum.wrapping_add(value.wrapping_mul(stride));
+        self.count += 1;
+    }
+}
+
+macro_rules! integer_writes {
+    () => {
+        integer_writes!(write_u8(u8), write_u16(u16), write_u32(u32), write_u64(u64), write_usize(usize));
+    };
+    ($($write:ident($integer:ty)),*) => {$(
+        #[inline(always)]
+        fn $write(&mut self, integer: $integer) {
+            self.add(integer as u64, <$integer>::BITS);
+        }
+    )*};
+}
+
+impl<K> Hasher for Strider<'_, K> {
+    integer_writes!();
+
+    #[inline(always)]
+    fn write_u128(&mut self, integer: u128) {
+        self.write_u64(integer as u64);
+        self.write_u64((integer >> 64) as u64);
+    }
+
+    /// A key that is an array comes as its length and then its bytes.
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) {
+        if bytes.len() != size_of::<K>() {
+            let mut hasher = self.keys.state.build_hasher();
+            hasher.write(bytes);
+            return self.write_u64(hasher.finish());
+        }
+        let has_few = size_of::<K>() <= STRIDES.len() * align_of::<K>();
+        let width = if has_few { align_of::<K>().min(8) } else { 8 };
+        for element in bytes.chunks(width) {
+            let mut word = [0; 8];
+            word[..element.len()].copy_from_slice(element);
+            self.add(u64::from_le_bytes(word), 8 * width as u32);
+        }
+    }
+
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        self.sum
     }
 }
 
@@ -36,7 +130,7 @@ struct Packer {
 
 impl Packer {
     #[inline(always)]
-    fn pack(&mut self, integer: u64, bits: u32) {
+    fn add(&mut self, integer: u64, bits: u32) {
         if self.bits + bits > u128::BITS {
             self.flush();
         }
@@ -55,23 +149,8 @@ impl Packer {
     }
 }
 
-macro_rules! packed_writes {
-    ($($write:ident($integer:ty)),*) => {$(
-        #[inline(always)]
-        fn $write(&mut self, integer: $integer) {
-            self.pack(integer as u64, <$integer>::BITS);
-        }
-    )*};
-}
-
 impl Hasher for Packer {
-    packed_writes!(
-        write_u8(u8),
-        write_u16(u16),
-        write_u32(u32),
-        write_u64(u64),
-        write_usize(usize)
-    );
+    integer_writes!();
 
     #[inline(always)]
     fn write_u128(&mut self, integer: u128) {

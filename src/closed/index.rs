@@ -110,17 +110,23 @@ impl<'h> IndexPin<'h> {
 pub(crate) struct Opening<'p, 'h>(slots::Opening<'p, 'h>);
 
 impl Opening<'_, '_> {
+    #[inline(always)]
+    pub(crate) fn is_ready(&self) -> bool {
+        self.0.is_ready()
+    }
+
     /// Links the record there, or if another thread came first, where `judge` now says. Returns the
     /// record that it replaced.
     #[inline(always)]
     pub(crate) fn link(
         self,
+        is_alone: bool,
         id: Id,
         mut judge: impl FnMut(Id) -> Verdict,
     ) -> Result<Option<Id>, Lost> {
         let judge =
             move |found| if unpack(found) == id { Verdict::Keep } else { judge(unpack(found)) };
-        match self.0.fill(SHAPE, id.bits().into(), judge) {
+        match self.0.fill(is_alone, SHAPE, id.bits().into(), judge) {
             Write::Won(replaced) => Ok(Id::from_bits(replaced as u32)),
             Write::Lost => Err(Lost),
         }

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 use crate::memory::{Ladder, Region};
+use crate::random::mix;
 use crate::sync::{AtomicPtr, AtomicU64, MODEL, Ordering, Published, TINY};
 
 /// A segment of 2^FULL slots (256 KiB) splits instead of growing. The move then stays in the
@@ -18,10 +19,13 @@ pub(super) const FULL: u32 = if MODEL {
 };
 
 /// Leaves the low bits of a segment's address for its size and its state in the directory.
-const ALIGN: usize = 64;
+const ALIGN: usize = 128;
 
 /// The bit of a segment's address that the directory sets while the segment takes writes.
 pub(super) const LIVE: usize = 32;
+
+/// The bit that marks a segment whose hashes have a pattern that would crowd them together.
+const STIRRED: usize = 64;
 
 /// The address of 2^n slots, with 32 − n in its low five bits. With [`LIVE`], they are the shift
 /// that turns a hash into an index.
@@ -39,7 +43,27 @@ impl Segment {
         self.0.map_addr(|address| address & !(ALIGN - 1)).cast()
     }
 
-    /// The first slot to probe for the hash bits at the top of `bits`.
+    #[inline(always)]
+    pub(super) fn is_stirred(self) -> bool {
+        self.0.addr() & STIRRED != 0
+    }
+
+    /// Marks an empty segment as stirred, or leaves it.
+    pub(super) fn stirred_if(self, is_stirred: bool) -> Self {
+        Self(self.0.map_addr(|address| address | if is_stirred { STIRRED } else { 0 }))
+    }
+
+    /// What chooses a slot here for the hash bits at the top of `bits`.
+    #[inline(always)]
+    pub(super) fn stir(self, bits: u64) -> u64 {
+        if self.is_stirred() {
+            std::hint::cold_path();
+            return mix(bits);
+        }
+        bits
+    }
+
+    /// The first slot to probe, given what [`stir`](Self::stir) returned.
     #[inline(always)]
     pub(super) fn home(self, bits: u64) -> usize {
         bits.wrapping_shr((self.0.addr() | LIVE) as u32) as usize
@@ -54,7 +78,7 @@ impl Segment {
     }
 }
 
-#[repr(align(64))]
+#[repr(align(128))]
 struct Block(#[expect(dead_code, reason = "reached through `Segment`")] [AtomicU64; 1 << FULL]);
 
 /// What a block holds while it waits to be used again.

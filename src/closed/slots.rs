@@ -187,7 +187,7 @@ impl<'h> Pin<'h> {
         mut judge: impl FnMut(u64) -> Verdict,
     ) -> Write {
         match self.seek(shape, hash, &mut judge) {
-            Some(opening) => opening.fill(shape, payload, judge),
+            Some(opening) => opening.fill(false, shape, payload, judge),
             None => Write::Lost,
         }
     }
@@ -220,7 +220,7 @@ impl<'h> Pin<'h> {
             let Some(spot) = self.probe_patiently(shape, place, &mut judge) else {
                 return first;
             };
-            let attempt = self.try_fill(shape, spot, payload);
+            let attempt = self.try_fill(false, shape, spot, payload);
             if let (Write::Lost, Attempt::Settled(write) | Attempt::Unsettled(write)) =
                 (first, attempt)
             {
@@ -254,7 +254,9 @@ impl<'h> Pin<'h> {
         if spot.slot.is_some() || self.long_probe == slots.len() || is_crowded(slots, place) {
             return Some(spot);
         }
-        self.probe(shape, place, slots.len(), judge)
+        // Chance would not make it this long, but a pattern can, and growth would then stir it.
+        let reach = if place.segment.is_stirred() { slots.len() } else { 4 * self.long_probe };
+        self.probe(shape, place, reach.min(slots.len()), judge)
     }
 
     /// Looks at up to `reach` slots. `place` was found under this pin.
@@ -297,11 +299,11 @@ impl<'h> Pin<'h> {
     }
 
     #[inline(always)]
-    fn try_fill(&self, shape: Shape, spot: Spot<'_>, payload: u64) -> Attempt {
+    fn try_fill(&self, is_alone: bool, shape: Shape, spot: Spot<'_>, payload: u64) -> Attempt {
         let Spot { place, slot: Some(slot), word } = spot else { return Attempt::NoRoom };
         let key = place.hash << shape.root_depth;
         let write = Write::Won(word & !shape.key_mask);
-        if self.guard.is_none() {
+        if is_alone || self.guard.is_none() {
             slot.store(key | payload, Ordering::Relaxed);
             return Attempt::Settled(write);
         }
@@ -320,16 +322,23 @@ pub(super) struct Opening<'p, 'h> {
 }
 
 impl Opening<'_, '_> {
-    /// The second half of the offer.
+    /// Whether it has a slot, so that the table need not grow or be searched further.
+    #[inline(always)]
+    pub(super) fn is_ready(&self) -> bool {
+        self.spot.slot.is_some()
+    }
+
+    /// The second half of the offer. A caller that knows that it `is_alone` saves a test.
     #[inline(always)]
     pub(super) fn fill(
         self,
+        is_alone: bool,
         shape: Shape,
         payload: u64,
         judge: impl FnMut(u64) -> Verdict,
     ) -> Write {
         let (pin, spot, hash) = (self.pin, self.spot, self.spot.place.hash);
-        match pin.try_fill(shape, spot, payload) {
+        match pin.try_fill(is_alone, shape, spot, payload) {
             Attempt::Settled(write) => write,
             Attempt::Unsettled(write) => pin.offer_again(shape, hash, payload, write, judge),
             Attempt::NoRoom => pin.offer_again(shape, hash, payload, Write::Lost, judge),

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 use super::{Ladder, prefetch};
@@ -54,6 +55,41 @@ impl Id {
     }
 }
 
+/// Ids that follow one another.
+#[derive(Default)]
+pub(crate) struct Run(Range<u32>);
+
+impl Run {
+    pub(crate) fn of(id: Id) -> Self {
+        Self(id.bits()..id.bits().saturating_add(1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn first(&self) -> Option<Id> {
+        Id::from_bits(self.0.clone().next()?)
+    }
+
+    /// Adds the id of a record if it is the next, and returns whether it was.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, id: Id) -> bool {
+        let is_next = id.bits() == self.0.end;
+        if is_next {
+            self.0.end += 1;
+        }
+        is_next
+    }
+
+    /// Takes the first.
+    #[inline(always)]
+    pub(crate) fn pop(&mut self) -> Option<Id> {
+        Id::from_bits(self.0.next()?)
+    }
+}
+
 #[repr(C)]
 struct Page<T> {
     records: [MaybeUninit<Published<T>>; PAGE_LEN as usize],
@@ -94,6 +130,14 @@ unsafe impl<T> Send for Cursor<T> {}
 impl<T> Default for Cursor<T> {
     fn default() -> Self {
         Self { page: NonNull::dangling(), first: 0, len: PAGE_LEN }
+    }
+}
+
+impl<T> Cursor<T> {
+    /// Whether the next record needs no new page.
+    #[inline(always)]
+    pub(crate) fn has_room(&self) -> bool {
+        self.len != PAGE_LEN
     }
 }
 

@@ -7,7 +7,7 @@ mod once_box;
 mod region;
 
 pub(crate) use appender::Appender;
-pub(crate) use arena::{Arena, Cursor, Id};
+pub(crate) use arena::{Arena, Cursor, Id, Run};
 pub(crate) use ladder::Ladder;
 pub(crate) use once_box::OnceBox;
 pub(crate) use region::{Region, zeroed_words};

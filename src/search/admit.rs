@@ -3,6 +3,8 @@
 use super::frontier::{Entry, Lane};
 use super::round::Round;
 use super::rules::Rules;
+use super::step::{Gait, InBatches, Step};
+use super::take::Hand;
 use super::visited::{Mark, Record, Visited};
 use super::worker::Desk;
 use crate::cost::Cost;
@@ -22,14 +24,6 @@ pub(crate) struct Candidate<S, C> {
 }
 
 pub(super) type Candidates<D> = Vec<Candidate<<D as Domain>::State, <D as Domain>::Cost>>;
-
-/// An entry on its way to the queue.
-pub(super) struct Admitted<'t, D: Domain, E> {
-    pub(super) priority: Priority,
-    pub(super) entry: E,
-    /// Its record, if that is on the trail.
-    pub(super) stored: Option<&'t Record<D::State, D::Cost>>,
-}
 
 /// Queues the candidates that are of any use. The compiler knows that references are distinct only
 /// if they are parameters, which is why there are so many.
@@ -77,9 +71,11 @@ pub(super) fn admit<D: Domain, V: Visited<D>>(
             }
             key = Some(desk.keys[index]);
         }
-        if let Some(admitted) = admit_one(round, domain, desk, table, candidate, key) {
-            lane.queue.push(admitted.priority, admitted.entry);
-        }
+        Step { round, domain, desk, lane, table }.admit::<InBatches>(
+            candidate,
+            key,
+            &mut Hand::default(),
+        );
     }
 }
 
@@ -89,46 +85,59 @@ fn files<D: Domain, V: Visited<D>>(desk: &Desk<D::State, D::Cost>, rules: &Rules
     V::IS_DENSE || !V::Entry::OWNS_STATE || desk.tuning.filters_early || rules.files_always
 }
 
-/// Makes an entry of a candidate that is of any use. Its `key` is given if it is known.
-#[inline(always)]
-pub(super) fn admit_one<'a, D: Domain, V: Visited<D>>(
-    round: &Round<'a, D>,
-    domain: &D,
-    desk: &mut Desk<D::State, D::Cost>,
-    table: &mut V,
-    Candidate { state, g, h, parent }: Candidate<D::State, D::Cost>,
-    key: Option<u64>,
-) -> Option<Admitted<'a, D, V::Entry>> {
-    let (record, reopened) = (Record { state, g, parent }, desk.pen.reopened);
-    let files = files::<D, V>(desk, &round.rules);
-    let (mut entry, stored) = match if files { Err(record) } else { V::unfiled(record) } {
-        Ok(entry) => (entry, None),
-        Err(record) => {
-            let key = key.unwrap_or_else(
-                #[inline(always)]
-                || table.key(domain, &record.state),
-            );
-            let filed = table.file(round.trail, &mut desk.pen, key, record);
-            // Only a sparse table has the choice that these counts inform.
-            if V::Entry::OWNS_STATE && !V::IS_DENSE {
-                desk.tuning.filed += 1;
-                desk.tuning.duplicates += u64::from(filed.is_none());
+impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
+    /// Finds a place for a candidate that is of any use: in line, in the queue, or going singly in
+    /// `hand`. Its `key` is given if it is known.
+    #[inline(always)]
+    pub(super) fn admit<G: Gait>(
+        &mut self,
+        Candidate { state, g, h, parent }: Candidate<D::State, D::Cost>,
+        key: Option<u64>,
+        hand: &mut Hand<'a, D, V::Entry>,
+    ) -> Option<()> {
+        let Step { round, domain, desk, table, .. } = self.lend();
+        let (record, reopened) = (Record { state, g, parent }, desk.pen.reopened);
+        let files = files::<D, V>(desk, &round.rules);
+        let (mut entry, stored) = match if files { Err(record) } else { V::unfiled(record) } {
+            Ok(entry) => (entry, None),
+            Err(record) => {
+                let key = key.unwrap_or_else(
+                    #[inline(always)]
+                    || table.key(domain, &record.state),
+                );
+                let filed = table.file::<G>(round.trail, &mut desk.pen, key, record);
+                // Only a sparse table has the choice that these counts inform.
+                if V::Entry::OWNS_STATE && !V::IS_DENSE {
+                    desk.tuning.filed += 1;
+                    desk.tuning.duplicates += u64::from(filed.is_none());
+                }
+                filed?
             }
-            filed?
+        };
+        desk.owned.count::<D::State>(isize::from(!V::Entry::OWNS_STATE));
+        let state = stored.map_or_else(|| entry.read(round.trail).0, |record| &record.state);
+        let (h, f) = desk.faults.rate(round, domain, &mut desk.heuristic_scratch, state, g, h)?;
+        entry.set_h(h);
+        if G::IS_IN_LINE || (!G::IS_SINGLY && self.is_in_line()) {
+            entry = self.line_up(entry, g)?;
         }
-    };
-    desk.owned.count::<D::State>(isize::from(!V::Entry::OWNS_STATE));
-    let state = stored.map_or_else(|| entry.read(round.trail).0, |record| &record.state);
-    let (h, f) = desk.faults.rate(round, domain, &mut desk.heuristic_scratch, state, g, h)?;
-    entry.set_h(h);
-    let priority = match f {
-        Some(f) if desk.scope.is_plain => {
-            desk.tuning.order.priority(desk.tuning.order.coarsen(f.rank()), h)
+        let (desk, queue) = (&mut *self.desk, &mut self.lane.queue);
+        let priority = match f {
+            Some(f) if desk.scope.is_plain => {
+                desk.tuning.order.priority(desk.tuning.order.coarsen(f.rank()), h)
+            }
+            _ => other_priority(&round.rules, desk, g, h, desk.pen.reopened > reopened)?,
+        };
+        desk.owned.count::<D::State>(isize::from(V::Entry::OWNS_STATE));
+        if G::IS_SINGLY && !G::IS_IN_LINE && priority <= desk.priority {
+            let former = std::mem::replace(&mut desk.priority, priority);
+            let (entry, _) = hand.held.replace((entry, stored))?;
+            queue.push(former, entry);
+        } else {
+            queue.push(priority, entry);
         }
-        _ => other_priority(&round.rules, desk, g, h, desk.pen.reopened > reopened)?,
-    };
-    desk.owned.count::<D::State>(isize::from(V::Entry::OWNS_STATE));
-    Some(Admitted { priority, entry, stored })
+        Some(())
+    }
 }
 
 /// The priority of a state in any search but A* before its first goal, unless it is of no use.

@@ -145,7 +145,10 @@ impl<'a, D: Domain> Driver<'a, D> {
         let start = |state| Candidate { state, g: D::Cost::ZERO, h: None, parent: Id::NONE };
         // The best start is claimed even if it is over the cap, so that some state looks closest.
         let cap = std::mem::replace(&mut self.rules.cap, u128::MAX);
+        let lines_up =
+            self.domain.is_breadth_first() && self.rules.priority_is_bound && self.router.is_none();
         self.alone(0, |active| {
+            active.worker.desk.line.is_open = lines_up;
             active.worker.desk.candidates.extend(starts.into_iter().map(start));
             active.step(1);
         });
@@ -313,8 +316,12 @@ impl<'a, D: Domain> Driver<'a, D> {
         } else if age < ALONE_FOR || (is_quick && is_singly) {
             1
         } else {
-            let queued: usize =
-                self.engine.workers().iter().map(|worker| worker.frontier.queued()).sum();
+            let queued: usize = self
+                .engine
+                .workers()
+                .iter()
+                .map(|worker| worker.frontier.queued() + worker.desk.line.len())
+                .sum();
             let mut share = age.div_duration_f64(WORK_PER_WORKER);
             if self.engine.iteration.is_none() {
                 share *= (queued as f64 * present as f64 / expanded.max(1) as f64).min(1.0);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::budget::MemoryBudget;
 use super::easing::Easing;
-use super::frontier::Frontier;
+use super::frontier::{Frontier, with_lane};
 use super::round::Incumbent;
 use super::rules::{Ending, Rules};
 use super::table::{Handle, Table, with_table};
@@ -118,6 +118,7 @@ impl<S, C: Cost> Engine<S, C> {
         self.workers
             .resize_with(count.max(self.workers.len()), || Worker::new(self.table.is_perfect()));
         let (first, rest) = self.workers.split_at_mut(1);
+        with_lane!(&mut first[0].frontier, |lane| first[0].desk.end_line(lane, &self.trail));
         for worker in rest.iter_mut().take(count - 1).skip(self.active - 1) {
             worker.desk.tuning = first[0].desk.tuning.for_newcomer();
             worker.desk.owned = first[0].desk.owned.for_newcomer();

@@ -1,7 +1,9 @@
 //! From a claimed state to its successors.
 
-use super::admit::{Candidate, Candidates, admit_one};
-use super::step::Step;
+use std::marker::PhantomData;
+
+use super::admit::{Candidate, Candidates};
+use super::step::{Gait, Step};
 use super::take::{Hand, Taken};
 use super::visited::Visited;
 use crate::cost::add_valid;
@@ -16,7 +18,7 @@ pub(crate) const SUCCESSORS_PER_LOOK: u64 = if TINY { 3 } else { 1024 };
 impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
     /// Returns whether the expansion was finished.
     #[inline(always)]
-    pub(super) fn expand<const SINGLY: bool>(
+    pub(super) fn expand<G: Gait>(
         &mut self,
         &Taken { claimed, record, parent }: &Taken<'a, D>,
         hand: &mut Hand<'a, D, V::Entry>,
@@ -24,7 +26,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
         scratch: &mut Scratch,
     ) -> bool {
         let (domain, state) = (self.domain, &record.state);
-        let mut sink = Sink::<D, V, SINGLY> {
+        let mut sink = Sink::<D, V, G> {
             step: self.lend(),
             candidates: Appender::new(candidates),
             hand: Hand::default(),
@@ -33,6 +35,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
             parent,
             count: 0,
             is_stopped: false,
+            gait: PhantomData,
         };
         domain.for_each_successor(Node { state, parent, heuristic: claimed.h, scratch }, &mut sink);
         let Sink { count, is_stopped, .. } = sink;
@@ -82,7 +85,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
 }
 
 /// Successors go to the `candidates` of a batch, or singly to the `hand` and the queue.
-struct Sink<'s, 'a, D: Domain, V: Visited<D>, const SINGLY: bool> {
+struct Sink<'s, 'a, D: Domain, V: Visited<D>, G: Gait> {
     step: Step<'s, 'a, D, V>,
     candidates: Appender<'s, Candidate<D::State, D::Cost>>,
     hand: Hand<'a, D, V::Entry>,
@@ -91,11 +94,10 @@ struct Sink<'s, 'a, D: Domain, V: Visited<D>, const SINGLY: bool> {
     parent: Option<&'a D::State>,
     count: u64,
     is_stopped: bool,
+    gait: PhantomData<G>,
 }
 
-impl<D: Domain, V: Visited<D>, const SINGLY: bool> Successors<D::State, D::Cost>
-    for Sink<'_, '_, D, V, SINGLY>
-{
+impl<D: Domain, V: Visited<D>, G: Gait> Successors<D::State, D::Cost> for Sink<'_, '_, D, V, G> {
     #[inline(always)]
     fn push_with(&mut self, state: D::State, cost: D::Cost, h: Option<D::Cost>) {
         self.count += 1;
@@ -105,22 +107,20 @@ impl<D: Domain, V: Visited<D>, const SINGLY: bool> Successors<D::State, D::Cost>
                 .candidates
                 .with(|candidates| step.pause_huge_expansion(candidates, count, is_stopped));
         }
-        let Step { round, domain, desk, lane, table } = self.step.lend();
+        let Step { round, domain, desk, table, .. } = self.step.lend();
         let Some(g) = add_valid(self.g, cost) else {
             return desk.faults.refuse(cost, Error::InvalidCost, &round.crew);
         };
-        if V::IS_DENSE && !SINGLY {
+        if V::IS_DENSE && !G::IS_SINGLY {
             table.prefetch(domain.perfect_hash(&state));
         }
         let is_new = V::IS_DENSE || self.parent != Some(&state);
         let candidate = Candidate { state, g, h, parent: self.id };
-        if !SINGLY {
+        if !G::IS_SINGLY {
             self.candidates.push_if(candidate, is_new);
         } else if is_new && !self.is_stopped {
             desk.owned.sample(domain, &candidate.state, desk.generated + self.count);
-            if let Some(next) = admit_one(round, domain, desk, table, candidate, None) {
-                self.hand.hold_or_queue(next, &mut desk.priority, &mut lane.queue);
-            }
+            self.step.admit::<G>(candidate, None, &mut self.hand);
         }
     }
 

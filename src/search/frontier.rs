@@ -7,9 +7,21 @@ use crate::memory::Id;
 use crate::open::{Priority, Queue};
 
 /// A state that waits to be expanded.
-pub(crate) trait Entry<S, C: Cost> {
+pub(crate) trait Entry<S, C: Cost>: Sized {
     /// Whether dropping it drops its state.
     const OWNS_STATE: bool;
+
+    /// The entry for a record on the trail, if entries of this kind are such.
+    #[inline(always)]
+    fn of_record(_: Id, _h: C) -> Option<Self> {
+        None
+    }
+
+    /// Its record, if it has one.
+    #[inline(always)]
+    fn id(&self) -> Option<Id> {
+        None
+    }
 
     /// The state, its cost and its parent.
     fn read<'a>(&'a self, trail: &'a Trail<S, C>) -> (&'a S, C, Id);
@@ -60,6 +72,16 @@ impl<S, C: Cost> Entry<S, C> for Loose<S, C> {
 
 impl<S, C: Cost> Entry<S, C> for Stored<C> {
     const OWNS_STATE: bool = false;
+
+    #[inline(always)]
+    fn of_record(id: Id, h: C) -> Option<Self> {
+        Some(Self { id, h })
+    }
+
+    #[inline(always)]
+    fn id(&self) -> Option<Id> {
+        Some(self.id)
+    }
 
     #[inline(always)]
     fn read<'a>(&'a self, trail: &'a Trail<S, C>) -> (&'a S, C, Id) {

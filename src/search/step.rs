@@ -21,6 +21,27 @@ use crate::memory::Id;
 /// How many entries may pass between looks at the limits, however fast the last ones were.
 const ENTRIES_PER_LOOK: u64 = 64;
 
+/// A way to run the loop, which is compiled for each.
+pub(crate) trait Gait {
+    /// Whether successors are admitted as they come. The worker is then alone.
+    const IS_SINGLY: bool = true;
+    const IS_IN_LINE: bool = false;
+}
+
+pub(super) struct InBatches;
+struct Singly;
+struct InLine;
+
+impl Gait for InBatches {
+    const IS_SINGLY: bool = false;
+}
+
+impl Gait for Singly {}
+
+impl Gait for InLine {
+    const IS_IN_LINE: bool = true;
+}
+
 /// A worker with its table pinned. It is handed to cold code as a [copy](Step::lend), so that its
 /// own fields can stay in registers.
 pub(crate) struct Step<'s, 'a, D: Domain, V: Visited<D>> {
@@ -56,7 +77,13 @@ pub(crate) fn step<'a, D: Domain, V: Visited<D>>(
             _ => {
                 let is_singly =
                     step.goes_singly() && step.lane.batch.is_empty() && candidates.is_empty();
-                let search = if is_singly { search::<D, V, true> } else { search::<D, V, false> };
+                let search = if step.is_in_line() {
+                    search::<D, V, InLine>
+                } else if is_singly {
+                    search::<D, V, Singly>
+                } else {
+                    search::<D, V, InBatches>
+                };
                 search(
                     round,
                     domain,
@@ -86,7 +113,7 @@ pub(crate) fn step<'a, D: Domain, V: Visited<D>>(
 /// Returns whether there may be more to do in this step. The compiler knows that references are
 /// distinct only if they are parameters, which is why this does not take a [`Step`].
 #[inline(never)]
-fn search<'a, D: Domain, V: Visited<D>, const SINGLY: bool>(
+fn search<'a, D: Domain, V: Visited<D>, G: Gait>(
     round: &'a Round<'a, D>,
     domain: &D,
     desk: &mut Desk<D::State, D::Cost>,
@@ -103,7 +130,9 @@ fn search<'a, D: Domain, V: Visited<D>, const SINGLY: bool>(
             step.desk.unfinished = None;
             Taken::new(claimed, &round.trail[claimed.id], round.trail)
         } else {
-            match if SINGLY {
+            match if G::IS_IN_LINE {
+                step.take_from_line()
+            } else if G::IS_SINGLY {
                 step.take_singly(&mut hand)
             } else {
                 step.take_from_batch(candidates)
@@ -122,10 +151,9 @@ fn search<'a, D: Domain, V: Visited<D>, const SINGLY: bool>(
             }
         };
         let may_expand = step.desk.expanded < step.desk.pace.quota_end && !round.is_cancelled();
-        let is_finished =
-            may_expand && step.expand::<SINGLY>(&taken, &mut hand, candidates, scratch);
+        let is_finished = may_expand && step.expand::<G>(&taken, &mut hand, candidates, scratch);
         // Only now, since a huge expansion admits candidates and forgets their bound as it goes.
-        if !SINGLY {
+        if !G::IS_SINGLY {
             let bound = round.rules.bound(taken.record.g, taken.claimed.h);
             step.desk.candidates_bound = least(step.desk.candidates_bound, Some(bound));
         }

@@ -3,7 +3,7 @@
 use std::mem;
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::admit::{Admitted, Candidates};
+use super::admit::Candidates;
 use super::frontier::Entry;
 use super::round::Round;
 use super::step::Step;
@@ -11,7 +11,7 @@ use super::tuning::Tally;
 use super::visited::{Filed, Record, Trail, Visited};
 use super::worker::Claimed;
 use crate::domain::Domain;
-use crate::open::{Priority, Queue};
+use crate::open::Priority;
 
 /// How many entries ahead of the one being expanded to prefetch. In a large table each prefetch
 /// also misses the TLB, and a burst of them would stall where these overlap with work.
@@ -37,7 +37,7 @@ impl<'a, D: Domain> Taken<'a, D> {
 
 /// A state, or `None` for an entry that was of no use. A break says whether there may be more to
 /// do in this step.
-type Take<'a, D> = ControlFlow<bool, Option<Taken<'a, D>>>;
+pub(super) type Take<'a, D> = ControlFlow<bool, Option<Taken<'a, D>>>;
 
 /// A worker that goes singly holds back the successor that the queue would return next. In a
 /// corridor or a dive, states then pass from one expansion to the next in registers.
@@ -58,23 +58,6 @@ impl<D: Domain, E> Default for Hand<'_, D, E> {
 impl<'a, D: Domain, E> Hand<'a, D, E> {
     pub(super) fn unsettle(&mut self) {
         self.settled_until = 0;
-    }
-
-    /// Holds `next` if it is no later than the `best` priority, and queues what is not held.
-    #[inline(always)]
-    pub(super) fn hold_or_queue(
-        &mut self,
-        next: Admitted<'a, D, E>,
-        best: &mut Priority,
-        queue: &mut Queue<E>,
-    ) {
-        if next.priority > *best {
-            return queue.push(next.priority, next.entry);
-        }
-        let priority = mem::replace(best, next.priority);
-        if let Some((entry, _)) = self.held.replace((next.entry, next.stored)) {
-            queue.push(priority, entry);
-        }
     }
 }
 
@@ -200,7 +183,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
     }
 
     #[inline(always)]
-    fn claim(&mut self, entry: V::Entry) -> Option<Taken<'a, D>> {
+    pub(super) fn claim(&mut self, entry: V::Entry) -> Option<Taken<'a, D>> {
         let (Round { trail, rules, .. }, desk, h) = (self.round, &mut *self.desk, entry.h());
         if desk.scope.is_narrow && !desk.scope.holds(entry.bound(trail, rules)) {
             desk.set_aside(self.lane, entry, trail, rules);

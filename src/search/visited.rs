@@ -6,6 +6,7 @@
 //! its best record. A record is retired when it is expanded or bettered.
 
 use super::frontier::{Entry, Loose, Stored};
+use super::step::{Gait, InBatches};
 use crate::closed::index::{IndexPin, Lost, Verdict};
 use crate::closed::{DenseView, KeyHasher, Lowered, Minima};
 use crate::cost::{Cost, beats};
@@ -87,7 +88,7 @@ pub(crate) trait Visited<
     fn unfiled(record: Record<S, C>) -> Result<Self::Entry, Record<S, C>>;
 
     /// Files a state as queued, unless it is known at no greater cost. The entry's h is zero.
-    fn file<'t>(
+    fn file<'t, G: Gait>(
         &mut self,
         trail: &'t Trail<S, C>,
         pen: &mut Pen<S, C>,
@@ -205,7 +206,7 @@ impl<T: Minima, D: Domain<State = S, Cost = C>, S, C: Cost> Visited<D, S, C> for
     }
 
     #[inline(always)]
-    fn file<'t>(
+    fn file<'t, G: Gait>(
         &mut self,
         _: &'t Trail<S, C>,
         pen: &mut Pen<S, C>,
@@ -253,6 +254,23 @@ pub(crate) struct Links<'h> {
 }
 
 impl Links<'_> {
+    /// Starts over, so that the usual way has no call across which to keep anything.
+    #[cold]
+    #[inline(never)]
+    fn file_slowly<'t, D: Domain>(
+        &mut self,
+        trail: &'t Trail<D::State, D::Cost>,
+        pen: &mut Pen<D::State, D::Cost>,
+        state: D::State,
+        g: D::Cost,
+        parent: Id,
+    ) -> Option<(Id, &'t Record<D::State, D::Cost>)> {
+        let key = self.hasher.hash(&state);
+        let (entry, record) =
+            Visited::<D>::file::<InBatches>(self, trail, pen, key, Record { state, g, parent })?;
+        Some((entry.id, record?))
+    }
+
     /// Links a record that is on the trail, unless its state has one that is no dearer.
     #[inline(always)]
     pub(crate) fn link<S: Eq, C: Cost>(
@@ -263,7 +281,7 @@ impl Links<'_> {
         record: &Record<S, C>,
     ) {
         if let Some(opening) = self.index.seek(key, |rival| record.judge(&trail[rival])) {
-            let _ = opening.link(id, |rival| record.judge(&trail[rival]));
+            let _ = opening.link(false, id, |rival| record.judge(&trail[rival]));
         }
     }
 }
@@ -301,7 +319,7 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
     }
 
     #[inline(always)]
-    fn file<'t>(
+    fn file<'t, G: Gait>(
         &mut self,
         trail: &'t Trail<S, C>,
         pen: &mut Pen<S, C>,
@@ -313,11 +331,18 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
             #[inline(always)]
             |rival| record.judge(&trail[rival]),
         )?;
+        if G::IS_SINGLY && !(opening.is_ready() && pen.cursor.has_room()) {
+            let (id, record) =
+                self.file_slowly::<D>(trail, pen, record.state, record.g, record.parent)?;
+            return Some((Stored { id, h: C::ZERO }, Some(record)));
+        }
         let (id, record) = trail.push_if(
             &mut pen.cursor,
             record,
             #[inline(always)]
-            |id, record| match opening.link(id, move |rival| record.judge(&trail[rival])) {
+            |id, record| match opening
+                .link(G::IS_SINGLY, id, move |rival| record.judge(&trail[rival]))
+            {
                 Err(Lost) => false,
                 Ok(None) => true,
                 Ok(Some(rival)) => {

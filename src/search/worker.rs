@@ -6,6 +6,7 @@ use super::admit::Candidate;
 use super::faults::Faults;
 use super::footprint::Owned;
 use super::frontier::{Entry, Frontier, Lane, with_lane};
+use super::line::Line;
 use super::round::{Incumbent, Outbox, Round};
 use super::rules::{Rules, Scope};
 use super::tuning::Tuning;
@@ -38,6 +39,7 @@ pub(crate) struct Desk<S, C> {
     pub(crate) priority: Priority,
     /// A state whose expansion was not begun, or was broken off.
     pub(crate) unfinished: Option<Claimed<C>>,
+    pub(super) line: Line<C>,
     pub(crate) dive: Option<Box<Dive<S, C>>>,
     pub(crate) candidates: Vec<Candidate<S, C>>,
     /// The least bound of their parents.
@@ -61,12 +63,13 @@ pub(crate) struct Desk<S, C> {
     pub(crate) pace: Pace,
 }
 
-impl<S, C> Default for Desk<S, C> {
+impl<S, C: Cost> Default for Desk<S, C> {
     #[inline(always)]
     fn default() -> Self {
         Self {
             priority: Priority::NEVER,
             unfinished: None,
+            line: Line::default(),
             dive: None,
             candidates: Vec::with_capacity(16),
             candidates_bound: None,
@@ -111,6 +114,7 @@ impl<S, C: Cost> Worker<S, C> {
     fn has_work_in_hand(&self) -> bool {
         self.desk.unfinished.is_some()
             || self.frontier.has_batch()
+            || self.desk.line.len() > 0
             || !self.desk.candidates.is_empty()
     }
 
@@ -138,11 +142,13 @@ impl<S, C: Cost> Worker<S, C> {
         rules: &Rules,
         bound: Option<C>,
     ) -> Option<C> {
-        let unfinished =
-            self.desk.unfinished.map(|claimed| rules.bound(trail[claimed.id].g, claimed.h));
-        let bound =
-            least(bound, self.desk.candidates_bound.filter(|_| !self.desk.candidates.is_empty()));
-        with_lane!(&self.frontier, |lane| lane.least_bound(trail, rules, least(bound, unfinished)))
+        let desk = &self.desk;
+        let bound = [desk.unfinished, desk.line.first()]
+            .map(|next| next.map(|Claimed { id, h }| rules.bound(trail[id].g, h)))
+            .into_iter()
+            .chain([desk.candidates_bound.filter(|_| !desk.candidates.is_empty())])
+            .fold(bound, least);
+        with_lane!(&self.frontier, |lane| lane.least_bound(trail, rules, bound))
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -164,6 +170,9 @@ impl<S, C: Cost> Desk<S, C> {
         (self.incumbent, self.scope) = (incumbent, scope);
         self.unfinished
             .take_if(|claimed| rules.bound(trail[claimed.id].g, claimed.h).rank() > scope.worst);
+        if rules.threshold.is_some() || self.is_line_past_horizon(trail) {
+            self.end_line(lane, trail);
+        }
         self.sift(lane, trail, rules);
         if self.priority >= scope.horizon {
             lane.batch.drain(..).for_each(|entry| lane.queue.push(self.priority, entry));
