@@ -126,7 +126,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
             Some(f) if desk.scope.is_plain => {
                 desk.tuning.order.priority(desk.tuning.order.coarsen(f.rank()), h)
             }
-            _ => other_priority(&round.rules, desk, g, h, desk.pen.reopened > reopened)?,
+            _ => { std::hint::cold_path(); other_priority(&round.rules, desk, g, h, desk.pen.reopened > reopened)? }
         };
         desk.owned.count::<D::State>(isize::from(V::Entry::OWNS_STATE));
         if G::IS_SINGLY && !G::IS_IN_LINE && priority <= desk.priority {
@@ -141,7 +141,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
 }
 
 /// The priority of a state in any search but A* before its first goal, unless it is of no use.
-#[cold]
+#[inline(always)]
 fn other_priority<S, C: Cost>(
     rules: &Rules,
     desk: &Desk<S, C>,

@@ -107,6 +107,9 @@ impl<D: Domain, V: Visited<D>, G: Gait> Successors<D::State, D::Cost> for Sink<'
                 .candidates
                 .with(|candidates| step.pause_huge_expansion(candidates, count, is_stopped));
         }
+        if G::IS_SINGLY && self.is_stopped {
+            return;
+        }
         let Step { round, domain, desk, table, .. } = self.step.lend();
         let Some(g) = add_valid(self.g, cost) else {
             return desk.faults.refuse(cost, Error::InvalidCost, &round.crew);
@@ -118,7 +121,7 @@ impl<D: Domain, V: Visited<D>, G: Gait> Successors<D::State, D::Cost> for Sink<'
         let candidate = Candidate { state, g, h, parent: self.id };
         if !G::IS_SINGLY {
             self.candidates.push_if(candidate, is_new);
-        } else if is_new && !self.is_stopped {
+        } else if is_new {
             desk.owned.sample(domain, &candidate.state, desk.generated + self.count);
             self.step.admit::<G>(candidate, None, &mut self.hand);
         }

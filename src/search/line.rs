@@ -19,8 +19,8 @@ use crate::memory::Run;
 use crate::open::Priority;
 use crate::sync::TINY;
 
-/// From this many successors on, batches and threads gain more than a line saves.
-const LONGEST: u64 = if TINY { 16 } else { 1 << 18 };
+/// From this many states on, batches and threads gain more than a line saves.
+const LONGEST: u64 = if TINY { 8 } else { 1 << 18 };
 
 /// Open states that have the same h, none of them cheaper than the one before.
 pub(crate) struct Line<C> {
@@ -90,7 +90,8 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
     #[inline(always)]
     pub(super) fn take_from_line(&mut self) -> Take<'a, D> {
         let (desk, trail) = (&mut *self.desk, self.round.trail);
-        if desk.generated >= LONGEST || (desk.scope.is_narrow && desk.is_line_past_horizon(trail)) {
+        let is_long = desk.expanded + desk.line.len() as u64 >= LONGEST;
+        if is_long || (desk.scope.is_narrow && desk.is_line_past_horizon(trail)) {
             desk.end_line(self.lane, trail);
         }
         match desk.line.pop() {
