@@ -76,38 +76,66 @@ fn what_does_not_fit_is_refused() {
 /// Keys are compared only when their hashes agree, which for distinct ones should be next to never.
 #[test]
 fn regular_keys_of_any_shape_have_distinct_hashes() {
-    struct Counted<'c, K>(K, &'c Cell<u32>);
+    thread_local!(static COMPARISONS: Cell<u32> = const { Cell::new(0) });
 
-    impl<K: Hash> Hash for Counted<'_, K> {
+    struct Counted<K>(K);
+
+    impl<K: Hash> Hash for Counted<K> {
         fn hash<H: Hasher>(&self, hasher: &mut H) {
             self.0.hash(hasher);
         }
     }
 
-    impl<K: Eq> PartialEq for Counted<'_, K> {
+    impl<K: Eq> PartialEq for Counted<K> {
         fn eq(&self, other: &Self) -> bool {
-            self.1.update(|count| count + 1);
+            COMPARISONS.set(COMPARISONS.get() + 1);
             self.0 == other.0
         }
     }
 
-    impl<K: Eq> Eq for Counted<'_, K> {}
+    impl<K: Eq> Eq for Counted<K> {}
 
     fn check<K: Hash + Eq>(key: impl Fn(i32, i32, i32) -> K) {
-        let (comparisons, table) = (Cell::new(0), HashedTable::new());
+        let table = HashedTable::new();
         let mut handle = table.handle();
         for n in 0..8000 {
             let key = key(n % 20 - 10, n / 20 % 20 - 10, n / 400);
-            assert!(handle.pin().lower(Counted(key, &comparisons), 0));
+            assert!(handle.pin().lower(Counted(key), 0));
         }
-        assert!(comparisons.get() < 10, "{comparisons:?} for {}", std::any::type_name::<K>());
+        let comparisons = COMPARISONS.take();
+        assert!(comparisons < 10, "{comparisons} for {}", std::any::type_name::<K>());
     }
 
     check(|x, y, z| (x as i8, y as i16, z));
     check(|x, y, z| (x, y, z as u8));
+    check(|x, y, z| [x, y, z]);
+    let bits =
+        |number: i32| (0..5).flat_map(move |bit| [number >> bit & 1 == 1, false, false, false]);
+    let boards: Vec<Vec<_>> = (0..8000)
+        .map(|n| [n % 20, n / 20 % 20, n / 400].into_iter().flat_map(bits).collect())
+        .collect();
+    check(|x, y, z| &boards[(x + 10 + 20 * (y + 10) + 400 * z) as usize]);
+    check(|x, y, z| [x, 0, 0, 0, y, 0, 0, 0, z].map(|cell| cell as i8));
+    check(|x, y, z| (x, 0, 0, 0, y, 0_u8, 0_u8, 0_u8, z));
+    check(|x, y, z| [x, y, z].map(|axis| f64::from(axis).to_bits()));
+    check(|x, y, z| (x.checked_ilog2().map(|_| x).ok_or(x), y, z));
     check(|x, y, z| (i64::from(x) << 40, 0_u8, i64::from(y), z as u128));
     check(|x, y, z| (x.to_string(), y.checked_ilog2().map(|_| z), y.to_string(), z));
     check(|x, y, z| [x + 10, y + 10, z].map(|len| vec![(false, 0_u8); len as usize]));
+}
+
+/// A multiple of a Fibonacci number is next to the last when it is multiplied by the golden ratio.
+#[test]
+fn keys_whose_pattern_crowds_a_table_are_found_in_little_memory() {
+    for step in [1, 1000, 6765, 832_040, 1 << 40] {
+        let table = HashedTable::new();
+        let (mut handle, keys) = (table.handle(), (0..100_000_u64).map(|n| n * step));
+        for (count, key) in keys.clone().enumerate() {
+            assert!(handle.pin().lower(key, key + 1));
+            assert!(table.bytes() < (1 << 20) + 80 * count, "step {step}, {count} keys");
+        }
+        assert!(keys.into_iter().all(|key| handle.pin().get(&key) == Some(&(key + 1))));
+    }
 }
 
 /// What a handle has retired is freed when it is dropped, which may be last.

@@ -48,6 +48,22 @@ pub fn in_turns<const N: usize>(runs: usize, works: [&dyn Fn(); N]) -> [f64; N] 
     })
 }
 
+/// Runs `base` and `other` in pairs, each first in half of them. Returns the least seconds of `base`,
+/// the median ratio of `other` to it, and half the width of that median's 95% confidence interval.
+pub fn paired(pairs: usize, base: &dyn Fn(), other: &dyn Fn()) -> (f64, f64, f64) {
+    let (mut least, mut ratios) = (f64::MAX, Vec::new());
+    for pair in 0..pairs {
+        let (mut works, swap) = ([base, other], pair % 2);
+        works.rotate_left(swap);
+        let times = in_turns(1, works);
+        least = least.min(times[swap]);
+        ratios.push(times[1 - swap] / times[swap]);
+    }
+    ratios.sort_by(f64::total_cmp);
+    let (middle, reach) = (pairs / 2, pairs.isqrt());
+    (least, ratios[middle], (ratios[middle + reach] - ratios[middle - reach]) / 2.0)
+}
+
 /// Prints a title and the heads of a table's columns.
 pub fn heading(title: &str, columns: &[&str]) {
     println!("\n{title}");

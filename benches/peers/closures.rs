@@ -5,19 +5,19 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use manystar::domains::SlidingTile;
-use manystar::{Algorithm, Cancel, Search};
+use manystar::{Algorithm, Cancel, Domain, Search};
 use pathfinding::prelude as peer;
 
 use crate::common::fifteen::{Board, KORF_1, KORF_2, KORF_6, shuffled};
 use crate::common::{
-    best_of, cell_cost, heading, in_turns, percent, row, scramble, seconds, times,
+    best_of, cell_cost, heading, in_turns, paired, percent, row, scramble, seconds, times,
 };
 
 const COLUMNS: [&str; 5] = ["", "expansions", "pathfinding", "1 thread", "default"];
 
 /// Times A*, or Dijkstra's algorithm if there is no heuristic.
 fn race<S: Clone + Eq + Hash + Send + Sync, I: IntoIterator<Item = (S, u32)>>(
-    (name, runs): (&str, usize),
+    label: (&str, usize),
     start: S,
     successors: impl Fn(&S) -> I + Sync,
     heuristic: Option<impl Fn(&S) -> u32 + Sync>,
@@ -29,19 +29,33 @@ fn race<S: Clone + Eq + Hash + Send + Sync, I: IntoIterator<Item = (S, u32)>>(
     };
     let h = |state: &S| heuristic.as_ref().map_or(0, |heuristic| heuristic(state));
     let search = || Search::astar(start.clone(), &successors, h, &is_goal);
+    time(label, || peer().map(|(_, cost)| cost), search);
+}
+
+fn race_breadth_first<S: Clone + Eq + Hash + Send + Sync, I: IntoIterator<Item = S>>(
+    label: (&str, usize),
+    start: S,
+    successors: impl Fn(&S) -> I + Sync,
+    is_goal: impl Fn(&S) -> bool + Sync,
+) {
+    let peer = || peer::bfs(&start, &successors, &is_goal).map(|path| path.len() as u32 - 1);
+    time(label, peer, || Search::bfs(start.clone(), &successors, &is_goal));
+}
+
+fn time<'a, D: Domain<State: Send + Sync, Cost = u32> + Sync>(
+    (name, runs): (&str, usize),
+    peer: impl Fn() -> Option<u32>,
+    search: impl Fn() -> Search<'a, D>,
+) {
     let outcome = search().threads(1).run().expect("it cannot fail");
+    let check = |mut search: Search<'a, D>| {
+        assert_eq!(search.run().expect("it cannot fail").cost(), outcome.cost());
+    };
     let [theirs, alone, default] = in_turns(
         runs,
-        [
-            &|| assert_eq!(peer().map(|(_, cost)| cost), outcome.cost()),
-            &|| {
-                assert_eq!(
-                    search().threads(1).run().expect("it cannot fail").cost(),
-                    outcome.cost()
-                )
-            },
-            &|| assert_eq!(search().run().expect("it cannot fail").cost(), outcome.cost()),
-        ],
+        [&|| assert_eq!(peer(), outcome.cost()), &|| check(search().threads(1)), &|| {
+            check(search())
+        }],
     );
     row(&[
         name.into(),
@@ -129,18 +143,32 @@ fn headings(label: (&str, usize), side: i32) {
     });
 }
 
-/// Corner to corner through the open cells of a square, with Manhattan distance.
+/// The open cells next to one, in a square.
+fn neighbours(side: i32, is_open: &[bool], (x, y): (i32, i32)) -> impl Iterator<Item = (i32, i32)> {
+    HEADINGS.into_iter().map(move |(dx, dy)| (x + dx, y + dy)).filter(move |&(x, y)| {
+        (0..side).contains(&x) && (0..side).contains(&y) && is_open[(y * side + x) as usize]
+    })
+}
+
+/// Corner to corner, with Manhattan distance.
 fn walk(label: (&str, usize), side: i32, is_open: &[bool]) {
-    let moves = |&(x, y): &(i32, i32)| {
-        let cells = HEADINGS.into_iter().map(move |(dx, dy)| (x + dx, y + dy));
-        cells
-            .filter(|&(x, y)| {
-                (0..side).contains(&x) && (0..side).contains(&y) && is_open[(y * side + x) as usize]
-            })
-            .map(|cell| (cell, 1))
-    };
+    let moves = |&cell: &(i32, i32)| neighbours(side, is_open, cell).map(|cell| (cell, 1));
     let distance = |&(x, y): &(i32, i32)| (2 * (side - 1) - x - y) as u32;
     race(label, (0, 0), moves, Some(distance), |cell| distance(cell) == 0);
+}
+
+/// Corner to corner, breadth-first.
+fn flood(label: (&str, usize), side: i32, is_open: &[bool]) {
+    let moves = |&cell: &(i32, i32)| neighbours(side, is_open, cell);
+    race_breadth_first(label, (0, 0), moves, |&cell| cell == (side - 1, side - 1));
+}
+
+/// A square with so many walls in a hundred cells.
+fn scattered(side: i32, walls: u64) -> Vec<bool> {
+    let is_near_corner = |cell| cell < 3 || cell > side * side - 4;
+    (0..side * side)
+        .map(|cell| is_near_corner(cell) || scramble(cell as u64) % 100 >= walls)
+        .collect()
 }
 
 /// A maze with long corridors and one way through. `side` is odd.
@@ -196,32 +224,50 @@ pub fn small() {
         walk((&format!("maze, {side} × {side}"), 100_000 / side as usize), side, &maze(side));
     }
     for side in [40, 200] {
-        let is_open: Vec<_> = (0..side * side)
-            .map(|cell| cell < 3 || cell > side * side - 4 || scramble(cell as u64) % 100 >= 28)
-            .collect();
-        walk((&format!("scattered walls, {side} × {side}"), 500), side, &is_open);
+        walk((&format!("scattered walls, {side} × {side}"), 500), side, &scattered(side, 28));
     }
     walk(("open ground, 64 × 64", 2000), 64, &[true; 64 * 64]);
 }
 
+pub fn breadth_first() {
+    heading("Closures, breadth-first: how many times faster manystar is", &COLUMNS);
+    for (side, runs) in [(13, 5000), (40, 1000), (115, 200), (1000, 5)] {
+        flood((&format!("scattered walls, {side} × {side}"), runs), side, &scattered(side, 20));
+        let maze_side = side | 1;
+        flood((&format!("maze, {maze_side} × {maze_side}"), runs), maze_side, &maze(maze_side));
+        let jumps = |&(x, y): &(i32, i32)| {
+            [(1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2)]
+                .map(|(dx, dy)| (x + dx, y + dy))
+        };
+        let name = format!("knight, {} squares away", side / 2);
+        race_breadth_first((&name, runs), (0, 0), jumps, |&square| square == (side / 2, 3));
+    }
+    for (moves, runs) in [(10, 2000), (24, 100)] {
+        let slides = |board: &Board<3>| board.successors().map(|(next, _)| next);
+        let board = Board::<3>::new(&shuffled::<3>(moves, 1));
+        race_breadth_first(("8-puzzle", runs), board, slides, |board| board.h == 0);
+    }
+}
+
 pub fn limits() {
-    heading("Every limit and a progress callback, on 3 M states", &["", "off", "on", "slower by"]);
-    // There is no goal, so luck has no part in the amount of work.
-    let maps = |&n: &u32| [n + 1, 3 * n + 2, 7 * n + 5].map(|next| next % 3_000_017);
-    let search = |threads| Search::bfs(0, maps, |_| false).threads(threads);
-    let limited = |threads| {
-        let search = search(threads)
-            .time_limit(Duration::from_secs(600))
-            .memory_limit(8 << 30)
-            .expansion_limit(1 << 40);
-        search.cost_limit(1000_u32).cancel_on(&Cancel::new()).on_progress(|progress| {
-            black_box(progress);
-        })
-    };
-    for threads in [1, 2] {
-        let [off, on] =
-            in_turns(15, [&|| drop(search(threads).run()), &|| drop(limited(threads).run())]);
-        row(&[format!("{threads} threads"), seconds(off), seconds(on), percent(on / off - 1.0)]);
+    heading("Every limit and a progress callback", &["", "pairs", "off", "slower by", "± 95%"]);
+    for (states, pairs) in [(1009, 20_000), (200_003, 500), (3_000_017, 100)] {
+        // There is no goal, so luck has no part in the amount of work.
+        let maps = |&n: &u32| [n + 1, 3 * n + 2, 7 * n + 5].map(|next| (next % states, 1 + n % 3));
+        for threads in [1, 2] {
+            let search = || Search::dijkstra(0, maps, |_| false).threads(threads);
+            let limited = || {
+                let search = search().time_limit(Duration::from_secs(600)).memory_limit(8 << 30);
+                let search = search.expansion_limit(1 << 40).cost_limit(1000_u32);
+                search.cancel_on(&Cancel::new()).on_progress(|progress| {
+                    black_box(progress);
+                })
+            };
+            let (off, ratio, margin) =
+                paired(pairs, &|| drop(search().run()), &|| drop(limited().run()));
+            let name = format!("{states} states, {threads} threads");
+            row(&[name, pairs.to_string(), seconds(off), percent(ratio - 1.0), percent(margin)]);
+        }
     }
 }
 

@@ -12,9 +12,10 @@ mod sweep;
 use std::path::PathBuf;
 
 fn main() {
-    let parts: [(&str, fn()); 8] = [
+    let parts: [(&str, fn()); 9] = [
         ("large", closures::large),
         ("small", closures::small),
+        ("bfs", closures::breadth_first),
         ("limits", closures::limits),
         ("ida", closures::ida),
         ("sweep", sweep::run),

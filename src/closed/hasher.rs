@@ -17,6 +17,9 @@ use crate::sync::MODEL;
 /// to give the shortest probes for squares, diamonds and cubes of up to four dimensions, with and without short axes.
 const STRIDES: [u64; 4] = [0x9e_3779_b97f, 0xe6_9295_49b5, 0x43_1a08_ac4b, 0xf9_e305_bdad];
 
+/// Changes the strides for each further four integers. It must have nothing in common with them.
+const LAP: u64 = 0xbb67_ae85_84ca_a73b;
+
 /// The bytes of the largest key that counts as small.
 const SMALL: usize = 32;
 
@@ -63,7 +66,7 @@ impl<K> Strider<'_, K> {
     #[inline(always)]
     fn add(&mut self, integer: u64, bits: u32) {
         let (lap, index) = (self.count / STRIDES.len(), self.count % STRIDES.len());
-        let stride = self.keys.strides[index] ^ (lap as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let stride = self.keys.strides[index] ^ (lap as u64).wrapping_mul(LAP);
         let value = match bits {
             // With its sign, so that −1 lies next to 0.
             16 => integer as i16 as u64,

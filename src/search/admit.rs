@@ -1,9 +1,10 @@
 //! From candidates to entries in the queue.
 
 use super::frontier::{Entry, Lane};
+use super::gait::{Gait, InBatches};
 use super::round::Round;
 use super::rules::Rules;
-use super::step::{Gait, InBatches, Step};
+use super::step::Step;
 use super::take::Hand;
 use super::visited::{Mark, Record, Visited};
 use super::worker::Desk;
@@ -126,7 +127,10 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
             Some(f) if desk.scope.is_plain => {
                 desk.tuning.order.priority(desk.tuning.order.coarsen(f.rank()), h)
             }
-            _ => { std::hint::cold_path(); other_priority(&round.rules, desk, g, h, desk.pen.reopened > reopened)? }
+            _ => {
+                std::hint::cold_path();
+                other_priority(&round.rules, desk, g, h, desk.pen.reopened > reopened)?
+            }
         };
         desk.owned.count::<D::State>(isize::from(V::Entry::OWNS_STATE));
         if G::IS_SINGLY && !G::IS_IN_LINE && priority <= desk.priority {

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use super::admit::{Candidate, Candidates};
-use super::step::{Gait, Step};
+use super::gait::Gait;
+use super::step::Step;
 use super::take::{Hand, Taken};
 use super::visited::Visited;
 use crate::cost::add_valid;

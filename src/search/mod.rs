@@ -16,6 +16,7 @@ pub(crate) mod expand;
 mod faults;
 mod footprint;
 pub(crate) mod frontier;
+mod gait;
 mod line;
 mod options;
 pub(crate) mod path;

@@ -1,15 +1,14 @@
 //! The one best-first loop: take an entry, expand it, and admit its successors.
 //!
-//! It has two gaits. In *batches*, a worker takes many of its best entries and admits all their
-//! successors together, so that the table's cache misses overlap. While there are none to hide, it
-//! goes *singly*, and admits each successor as it comes. A step can end anywhere without changing
-//! the order of what follows.
+//! It has several [gaits](super::gait). A step can end anywhere without changing the order of what
+//! follows.
 
 use std::mem;
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::admit::{Candidates, admit};
 use super::frontier::Lane;
+use super::gait::{Gait, InBatches, InLine, Singly};
 use super::round::Round;
 use super::take::{Hand, Taken};
 use super::visited::Visited;
@@ -20,27 +19,6 @@ use crate::memory::Id;
 
 /// How many entries may pass between looks at the limits, however fast the last ones were.
 const ENTRIES_PER_LOOK: u64 = 64;
-
-/// A way to run the loop, which is compiled for each.
-pub(crate) trait Gait {
-    /// Whether successors are admitted as they come. The worker is then alone.
-    const IS_SINGLY: bool = true;
-    const IS_IN_LINE: bool = false;
-}
-
-pub(super) struct InBatches;
-struct Singly;
-struct InLine;
-
-impl Gait for InBatches {
-    const IS_SINGLY: bool = false;
-}
-
-impl Gait for Singly {}
-
-impl Gait for InLine {
-    const IS_IN_LINE: bool = true;
-}
 
 /// A worker with its table pinned. It is handed to cold code as a [copy](Step::lend), so that its
 /// own fields can stay in registers.

@@ -126,12 +126,10 @@ impl Default for Tuning {
 impl Tuning {
     /// The same settings, for a worker that has done nothing yet.
     pub(crate) fn for_newcomer(&self) -> Self {
-        let Self { order, filters_early, rank, .. } = *self;
+        let Self { order, filters_early, .. } = *self;
         Self {
             order,
             filters_early,
-            rank,
-            milestones: [(0, rank); 2],
             review_at: 256 * PARTS,
             is_large: true,
             prefers_singly: false,

@@ -6,7 +6,7 @@
 //! its best record. A record is retired when it is expanded or bettered.
 
 use super::frontier::{Entry, Loose, Stored};
-use super::step::{Gait, InBatches};
+use super::gait::{Gait, InBatches};
 use crate::closed::index::{IndexPin, Lost, Verdict};
 use crate::closed::{DenseView, KeyHasher, Lowered, Minima};
 use crate::cost::{Cost, beats};

@@ -1,5 +1,6 @@
 //! The search, against a plain Dijkstra and on inputs that have broken other libraries.
 
+mod breadth;
 mod cases;
 mod control;
 mod interfaces;

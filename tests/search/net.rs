@@ -61,6 +61,7 @@ pub struct Net<C> {
     pub table: Table,
     pub is_admissible: bool,
     pub is_costly: bool,
+    pub is_breadth_first: bool,
     /// Whether successors come with their h.
     pub gives_h: bool,
     /// One in this many expansions stalls; never if 0.
@@ -82,6 +83,7 @@ impl<C: Cost> Net<C> {
             table: Table::Hashed,
             is_admissible: true,
             is_costly: false,
+            is_breadth_first: false,
             gives_h: false,
             stall_rate: 0,
             on_expand: None,
@@ -219,6 +221,10 @@ impl<C: Cost> Domain for Net<C> {
 
     fn heuristic_is_costly(&self) -> bool {
         self.is_costly
+    }
+
+    fn is_breadth_first(&self) -> bool {
+        self.is_breadth_first
     }
 
     fn perfect_hash_range(&self) -> Option<HashRange> {

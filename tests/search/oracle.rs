@@ -35,7 +35,7 @@ fn build((arcs, shares, starts, goals): Spec) -> Net<u64> {
     net
 }
 
-fn config(cases: u32) -> ProptestConfig {
+pub fn config(cases: u32) -> ProptestConfig {
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),

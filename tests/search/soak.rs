@@ -78,6 +78,7 @@ fn problem<C: Cost>(dice: &mut Dice, most_nodes: usize, cost: fn(f64) -> C) -> N
         .map(|distance| cost(distance.map_or(9.0, C::to_f64) * dice.pick(&shares)))
         .collect();
     (net.table, net.gives_h, net.is_costly) = (dice.pick(&TABLES), dice.one_in(2), dice.one_in(5));
+    net.is_breadth_first = dice.one_in(2);
     net.stall_rate = dice.pick(&[0, 1, 3, 20]);
     net
 }
