@@ -251,7 +251,7 @@ pub fn breadth_first() {
 
 pub fn limits() {
     heading("Every limit and a progress callback", &["", "pairs", "off", "slower by", "± 95%"]);
-    for (states, pairs) in [(1009, 20_000), (200_003, 500), (3_000_017, 100)] {
+    for (states, pairs) in [(1009, 20_000), (200_003, 500), (3_000_017, 36)] {
         // There is no goal, so luck has no part in the amount of work.
         let maps = |&n: &u32| [n + 1, 3 * n + 2, 7 * n + 5].map(|next| (next % states, 1 + n % 3));
         for threads in [1, 2] {

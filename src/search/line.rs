@@ -55,8 +55,12 @@ impl<C: Cost> Line<C> {
     /// The priority of the first.
     #[inline]
     pub(super) fn best<S>(&self, trail: &Trail<S, C>) -> Option<Priority> {
-        let f = trail[self.ids.first()?].g.checked_add(self.h)?;
-        Some(Priority::new(f.rank(), u16::MAX))
+        self.priority(trail[self.ids.first()?].g)
+    }
+
+    #[inline(always)]
+    fn priority(&self, g: C) -> Option<Priority> {
+        Some(Priority::new(g.checked_add(self.h)?.rank(), u16::MAX))
     }
 }
 
@@ -74,9 +78,12 @@ impl<S, C: Cost> Desk<S, C> {
     }
 
     /// Whether nobody in line is worth expanding.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_line_past_horizon(&self, trail: &Trail<S, C>) -> bool {
-        self.line.best(trail).is_some_and(|best| best >= self.scope.horizon)
+        let is_past = |priority| priority >= self.scope.horizon;
+        // The last is at hand, and seldom is.
+        self.line.priority(self.line.g).is_some_and(is_past)
+            && self.line.best(trail).is_some_and(is_past)
     }
 }
 
@@ -95,7 +102,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
             desk.end_line(self.lane, trail);
         }
         match desk.line.pop() {
-            Some(entry) => Continue(self.claim(entry)),
+            Some(entry) => Continue(self.claim_in_scope(entry)),
             None => Break(!desk.line.is_open),
         }
     }

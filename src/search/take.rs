@@ -184,11 +184,17 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
 
     #[inline(always)]
     pub(super) fn claim(&mut self, entry: V::Entry) -> Option<Taken<'a, D>> {
-        let (Round { trail, rules, .. }, desk, h) = (self.round, &mut *self.desk, entry.h());
+        let (Round { trail, rules, .. }, desk) = (self.round, &mut *self.desk);
         if desk.scope.is_narrow && !desk.scope.holds(entry.bound(trail, rules)) {
             desk.set_aside(self.lane, entry, trail, rules);
             return None;
         }
+        self.claim_in_scope(entry)
+    }
+
+    #[inline(always)]
+    pub(super) fn claim_in_scope(&mut self, entry: V::Entry) -> Option<Taken<'a, D>> {
+        let (trail, desk, h) = (self.round.trail, &mut *self.desk, entry.h());
         let Some((id, record)) = self.table.claim(self.domain, trail, &mut desk.pen, entry) else {
             desk.tuning.stale += 1;
             desk.owned.count::<D::State>(-isize::from(V::Entry::OWNS_STATE));
