@@ -118,6 +118,9 @@ fn regular_keys_of_any_shape_have_distinct_hashes() {
     check(|x, y, z| [x, 0, 0, 0, y, 0, 0, 0, z].map(|cell| cell as i8));
     check(|x, y, z| (x, 0, 0, 0, y, 0_u8, 0_u8, 0_u8, z));
     check(|x, y, z| [x, y, z].map(|axis| f64::from(axis).to_bits()));
+    check(|x, y, z| [x + 10, y + 10, z].map(|rank| ((rank as u64) << 27) * (1 << 32 | 1)));
+    check(|x, y, z| [x + 10, y + 10, z].map(|file| file as u64 * 0x0101_0101_0101_0101));
+    check(|x, y, z| [0, x, 0, y, 0, z].map(|axis| (axis as f32).to_bits()));
     check(|x, y, z| (x.checked_ilog2().map(|_| x).ok_or(x), y, z));
     check(|x, y, z| (i64::from(x) << 40, 0_u8, i64::from(y), z as u128));
     check(|x, y, z| (x.to_string(), y.checked_ilog2().map(|_| z), y.to_string(), z));
@@ -135,6 +138,26 @@ fn keys_whose_pattern_crowds_a_table_are_found_in_little_memory() {
             assert!(table.bytes() < (1 << 20) + 80 * count, "step {step}, {count} keys");
         }
         assert!(keys.into_iter().all(|key| handle.pin().get(&key) == Some(&(key + 1))));
+    }
+}
+
+/// A `Hash` may leave out what tells keys apart. Those that hash to 0 fill a table from its start.
+#[test]
+fn keys_with_equal_hashes_take_little_memory_wherever_they_lie() {
+    #[derive(PartialEq, Eq)]
+    struct Key(i32, u32);
+
+    impl Hash for Key {
+        fn hash<H: Hasher>(&self, hasher: &mut H) {
+            self.0.hash(hasher);
+        }
+    }
+
+    for hashed in [0, 1, -1] {
+        let table = HashedTable::new();
+        let mut handle = table.handle();
+        assert!((0..2000).all(|rest| handle.pin().lower(Key(hashed, rest), 0)));
+        assert!(table.bytes() < 1 << 20, "{} bytes for {hashed}", table.bytes());
     }
 }
 

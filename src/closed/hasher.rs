@@ -2,8 +2,8 @@
 //!
 //! Most small keys are coordinates or counters, and those of one search lie close together. So the
 //! integers of such a key are each multiplied by a stride and summed. That spreads a neighbourhood
-//! more evenly than chance would, and a small table then has almost no collisions. All other keys,
-//! and all text, go through ahash.
+//! more evenly than chance would, and a small table then has almost no collisions. Larger keys,
+//! and the text or slices that a key points to, go through ahash.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::marker::PhantomData;
@@ -14,7 +14,8 @@ use ahash::{AHasher, RandomState};
 use crate::sync::MODEL;
 
 /// The leading 40 bits of each stride. The first is the golden ratio, and a search found the others
-/// to give the shortest probes for squares, diamonds and cubes of up to four dimensions, with and without short axes.
+/// to give the shortest probes for squares, diamonds and cubes of up to four dimensions, with and
+/// without short axes.
 const STRIDES: [u64; 4] = [0x9e_3779_b97f, 0xe6_9295_49b5, 0x43_1a08_ac4b, 0xf9_e305_bdad];
 
 /// Changes the strides for each further four integers. It must have nothing in common with them.
@@ -67,14 +68,18 @@ impl<K> Strider<'_, K> {
     fn add(&mut self, integer: u64, bits: u32) {
         let (lap, index) = (self.count / STRIDES.len(), self.count % STRIDES.len());
         let stride = self.keys.strides[index] ^ (lap as u64).wrapping_mul(LAP);
-        let value = match bits {
+        let product = match bits {
             // With its sign, so that −1 lies next to 0.
-            16 => integer as i16 as u64,
-            32 => integer as i32 as u64,
-            // Leading bits alone would leave most of the product zero.
-            _ => integer ^ integer >> 32,
+            16 => stride.wrapping_mul(integer as i16 as u64),
+            32 => stride.wrapping_mul(integer as i32 as u64),
+            // Modulo 2⁶⁴ + 1, which loses no leading bits and has no factor that a pattern would share.
+            64 => {
+                let wide = u128::from(stride) * u128::from(integer);
+                (wide as u64).wrapping_sub((wide >> 64) as u64)
+            }
+            _ => stride.wrapping_mul(integer),
         };
-        self.sum = self.sum.wrapping_add(value.wrapping_mul(stride));
+        self.sum = self.sum.wrapping_add(product);
         self.count += 1;
     }
 }

@@ -9,7 +9,7 @@ use super::slots::{self, Slots, Write};
 use crate::memory::Id;
 
 const HALF: u32 = 32;
-const SHAPE: slots::Shape = slots::Shape::new(HALF, HALF);
+const SHAPE: slots::Shape = slots::Shape { is_patterned: true, ..slots::Shape::new(HALF, HALF) };
 
 #[inline(always)]
 fn fingerprint(hash: u64) -> u64 {

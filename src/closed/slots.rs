@@ -34,6 +34,8 @@ pub(super) struct Shape {
     pub(super) root_depth: u32,
     /// The bits of a slot that hold the rest of the hash.
     pub(super) key_mask: u64,
+    /// Whether hashes may keep a pattern of their keys.
+    pub(super) is_patterned: bool,
 }
 
 impl Shape {
@@ -42,6 +44,7 @@ impl Shape {
         Self {
             root_depth: (hash_bits + payload_bits).saturating_sub(64),
             key_mask: u64::MAX << payload_bits,
+            is_patterned: false,
         }
     }
 }
@@ -152,7 +155,7 @@ impl<'h> Pin<'h> {
     #[inline(always)]
     pub(super) fn get(
         &self,
-        Shape { root_depth, key_mask }: Shape,
+        Shape { root_depth, key_mask, .. }: Shape,
         hash: u64,
         mut is_wanted: impl FnMut(u64) -> bool,
     ) -> Option<u64> {
@@ -388,9 +391,10 @@ fn limits(slots: &[AtomicU64], place: Place<'_>) -> (usize, usize) {
 }
 
 /// Asked only after a long probe, so that inserts share no counter. Keys with equal hashes make
-/// long probes in an empty segment, and growth would not help.
+/// long probes in an empty segment, and growth would not help. They fill one stretch, so the sample
+/// is of cache lines from all over.
 fn is_crowded(slots: &[AtomicU64], place: Place<'_>) -> bool {
-    let sample = || slots.iter().take(128);
+    let sample = || slots.chunks((slots.len() / 16).max(8)).flat_map(|part| part.iter().take(8));
     let used = sample().filter(|slot| slot.load(Ordering::Relaxed) != 0).count();
-    used * 8 > sample().len() * limits(slots, place).1
+    used * 8 > sample().count() * limits(slots, place).1
 }
