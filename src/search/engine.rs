@@ -123,6 +123,8 @@ impl<S, C: Cost> Engine<S, C> {
             worker.desk.tuning = first[0].desk.tuning.for_newcomer();
             worker.desk.owned = first[0].desk.owned.for_newcomer();
         }
+        // Entries will come from others, whose buckets may be of any width.
+        self.workers.iter_mut().for_each(|worker| worker.desk.tuning.blur = u128::MAX);
         self.active = self.active.max(count);
     }
 

@@ -62,6 +62,9 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
         }
         self.desk.tuning.filters_early = true;
         self.route_and_admit(candidates);
+        if self.desk.is_line_too_long::<V::Entry>() {
+            self.desk.end_line(self.lane, self.round.trail);
+        }
         self.must_interrupt(successors, 0)
     }
 

@@ -20,7 +20,11 @@ use crate::open::Priority;
 use crate::sync::TINY;
 
 /// From this many states on, batches and threads gain more than a line saves.
-const LONGEST: u64 = if TINY { 8 } else { 1 << 18 };
+const MOST_STATES: u64 = if TINY { 8 } else { 1 << 18 };
+
+/// A line moves to the queue all at once. With entries of this many bytes, that is within what the
+/// limits on time and memory allow.
+const MOST_BYTES: usize = 1 << 19;
 
 /// Open states that have the same h, none of them cheaper than the one before.
 pub(crate) struct Line<C> {
@@ -55,13 +59,13 @@ impl<C: Cost> Line<C> {
     /// The priority of the first.
     #[inline]
     pub(super) fn best<S>(&self, trail: &Trail<S, C>) -> Option<Priority> {
-        self.priority(trail[self.ids.first()?].g)
+        trail[self.ids.first()?].g.checked_add(self.h).map(priority)
     }
+}
 
-    #[inline(always)]
-    fn priority(&self, g: C) -> Option<Priority> {
-        Some(Priority::new(g.checked_add(self.h)?.rank(), u16::MAX))
-    }
+#[inline(always)]
+fn priority(f: impl Cost) -> Priority {
+    Priority::new(f.rank(), u16::MAX)
 }
 
 impl<S, C: Cost> Desk<S, C> {
@@ -79,11 +83,20 @@ impl<S, C: Cost> Desk<S, C> {
 
     /// Whether nobody in line is worth expanding.
     #[inline(always)]
-    pub(super) fn is_line_past_horizon(&self, trail: &Trail<S, C>) -> bool {
-        let is_past = |priority| priority >= self.scope.horizon;
+    pub(super) fn is_line_out_of_scope(&self, trail: &Trail<S, C>) -> bool {
+        let (line, scope) = (&self.line, &self.scope);
+        let is_out = |g: C| {
+            let is_past = |f: C| !scope.holds(f) || priority(f) >= scope.horizon;
+            g.checked_add(line.h).is_some_and(is_past)
+        };
         // The last is at hand, and seldom is.
-        self.line.priority(self.line.g).is_some_and(is_past)
-            && self.line.best(trail).is_some_and(is_past)
+        is_out(line.g) && line.ids.first().is_some_and(|first| is_out(trail[first].g))
+    }
+
+    #[inline(always)]
+    pub(super) fn is_line_too_long<E>(&self) -> bool {
+        self.expanded + self.line.len() as u64 >= MOST_STATES
+            || self.line.len() > MOST_BYTES / size_of::<E>()
     }
 }
 
@@ -96,9 +109,11 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
 
     #[inline(always)]
     pub(super) fn take_from_line(&mut self) -> Take<'a, D> {
+        debug_assert!(self.round.is_alone(), "a second worker ends the line");
         let (desk, trail) = (&mut *self.desk, self.round.trail);
-        let is_long = desk.expanded + desk.line.len() as u64 >= LONGEST;
-        if is_long || (desk.scope.is_narrow && desk.is_line_past_horizon(trail)) {
+        if desk.is_line_too_long::<V::Entry>()
+            || (desk.scope.is_narrow && desk.is_line_out_of_scope(trail))
+        {
             desk.end_line(self.lane, trail);
         }
         match desk.line.pop() {

@@ -62,7 +62,7 @@ pub(crate) struct Scope {
     pub(crate) last: u128,
     /// Entries of this priority or later stay in the queue.
     pub(crate) horizon: Priority,
-    /// Whether an entry before the horizon may yet be over the cap or of no use.
+    /// Whether an entry that is taken may yet be over the cap or of no use.
     pub(crate) is_narrow: bool,
     /// Whether priorities are plain sums, and nothing is dropped.
     pub(crate) is_plain: bool,
@@ -81,6 +81,12 @@ impl Scope {
     #[inline(always)]
     pub(crate) fn holds(&self, bound: impl Cost) -> bool {
         bound.rank() <= self.last
+    }
+
+    /// Spares entries the test if their bounds, which have no greater rank than this, must pass it.
+    #[inline(always)]
+    pub(crate) fn expect_up_to(&mut self, rank: u128) {
+        self.is_narrow = self.last < if rank < Priority::LAST_RANK { rank } else { u128::MAX };
     }
 }
 

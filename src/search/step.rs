@@ -17,8 +17,7 @@ use crate::cost::least;
 use crate::domain::{Domain, Scratch};
 use crate::memory::Id;
 
-/// How many entries may pass between looks at the limits, however fast the last ones were. Far from
-/// its deadline, a search skips the clock at three in four.
+/// How many entries may pass between looks at the limits, however fast the last ones were.
 const ENTRIES_PER_LOOK: u64 = 64;
 
 /// A worker with its table pinned. It is handed to cold code as a [copy](Step::lend), so that its
@@ -75,9 +74,7 @@ pub(crate) fn step<'a, D: Domain, V: Visited<D>>(
             }
         };
         budget -= stint;
-        // Reading the clock takes as long as a quick expansion.
-        let looks = step.desk.pace.is_near_deadline || budget % (4 * ENTRIES_PER_LOOK) < stint;
-        if !has_more || round.crew.is_over() || (budget > 0 && looks && round.is_past_deadline()) {
+        if !has_more || round.crew.is_over() || (budget > 0 && round.is_past_deadline()) {
             break;
         }
     }

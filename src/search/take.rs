@@ -143,6 +143,9 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
         }
         let Some(priority) = self.next_priority() else { return Break(false) };
         self.desk.priority = priority;
+        if self.round.rules.priority_is_bound {
+            self.desk.scope.expect_up_to(priority.rank() | self.desk.tuning.blur);
+        }
         self.desk.tuning.observe(priority.rank(), self.desk.expanded);
         if self.desk.expanded >= self.desk.tuning.review_at {
             self.lend().review();
@@ -195,6 +198,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
     #[inline(always)]
     pub(super) fn claim_in_scope(&mut self, entry: V::Entry) -> Option<Taken<'a, D>> {
         let (trail, desk, h) = (self.round.trail, &mut *self.desk, entry.h());
+        debug_assert!(desk.scope.holds(entry.bound(trail, &self.round.rules)));
         let Some((id, record)) = self.table.claim(self.domain, trail, &mut desk.pen, entry) else {
             desk.tuning.stale += 1;
             desk.owned.count::<D::State>(-isize::from(V::Entry::OWNS_STATE));

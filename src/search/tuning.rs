@@ -67,6 +67,8 @@ pub(crate) struct Tally {
 #[derive(Clone)]
 pub(crate) struct Tuning {
     pub(crate) order: Order,
+    /// The bits of a rank that the priority of any queued entry may have left out.
+    pub(crate) blur: u128,
     /// Whether successors should meet the table when they are generated, and not only when they
     /// are popped. That pays when many are duplicates.
     pub(crate) filters_early: bool,
@@ -102,6 +104,7 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             order: Order { mask: u128::MAX, breaks_ties: false },
+            blur: 0,
             filters_early: true,
             closer_at: 0,
             filed: 0,
@@ -171,6 +174,7 @@ impl Tuning {
             || self.batch(expanded) == 1
             || tally.heuristic_is_costly;
         self.order = self.choose_order(tally, work);
+        self.blur |= !self.order.mask;
 
         (self.filed, self.duplicates, self.stale, self.layers) = (0, 0, 0, 0);
         self.reviewed = (expanded, tally.reopened);

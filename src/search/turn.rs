@@ -19,9 +19,6 @@ use crate::sync::MODEL;
 const STEP: Duration = Duration::from_micros(30);
 const LARGEST_BUDGET: u64 = 1024;
 
-/// How long before its deadline a search watches the clock closely.
-const NEAR: Duration = Duration::from_secs(1);
-
 /// How many steps a worker may take beyond another's best state before it must steal or wait.
 /// Without a bound, a suspended worker would leave the rest to search layers that do not matter.
 const STEPS_AHEAD: usize = if MODEL { 1 } else { 4 };
@@ -50,7 +47,6 @@ pub(crate) struct Pace {
     /// The number of expansions, and the footprint, at which the round must end.
     pub(crate) quota_end: u64,
     pub(crate) allowance_end: usize,
-    pub(crate) is_near_deadline: bool,
     /// An expansion is broken off for a deadline only beyond this many successors. It doubles each
     /// time, so that a search run in short slices gets past the largest.
     pub(crate) patience: u64,
@@ -66,7 +62,6 @@ impl Default for Pace {
             debts: Vec::new(),
             quota_end: 0,
             allowance_end: 0,
-            is_near_deadline: true,
             patience: 0,
         }
     }
@@ -144,8 +139,6 @@ impl<'a, D: Domain> Active<'a, D> {
             Err(turn) => return turn,
         };
         let before = self.worker.desk.expanded;
-        self.worker.desk.pace.is_near_deadline =
-            terms.deadline.is_some_and(|end| end < *now + NEAR);
         self.step(self.worker.desk.pace.budget);
         if crew.is_solo() && self.worker.best().is_none() {
             return Turn::Over;

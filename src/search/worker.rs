@@ -170,7 +170,9 @@ impl<S, C: Cost> Desk<S, C> {
         (self.incumbent, self.scope) = (incumbent, scope);
         self.unfinished
             .take_if(|claimed| rules.bound(trail[claimed.id].g, claimed.h).rank() > scope.worst);
-        if rules.threshold.is_some() || self.is_line_past_horizon(trail) {
+        // An expansion must end in the gait in which it began, wherever the search was stopped.
+        let is_line_spent = self.unfinished.is_none() && self.is_line_out_of_scope(trail);
+        if rules.threshold.is_some() || is_line_spent {
             self.end_line(lane, trail);
         }
         self.sift(lane, trail, rules);

@@ -101,6 +101,38 @@ fn a_small_search_takes_states_in_the_order_in_which_they_came() {
     assert_eq!((outcome.status, expanded), (Status::Unsolvable, expected));
 }
 
+#[test]
+fn a_cost_limit_gives_the_same_path_whole_and_in_slices() {
+    let arcs = [vec![1], vec![2, 3], vec![4], vec![5, 6], vec![], vec![], vec![]];
+    let search = || Search::bfs(0, |&n: &usize| arcs[n].clone(), |&n| n >= 5).cost_limit(3_u32);
+    let mut sliced = search().expansion_limit(1);
+    let mut paths = std::iter::repeat_with(|| sliced.run_local().unwrap().path);
+    assert_eq!(paths.find(Option::is_some).unwrap().unwrap().states, [0, 1, 3, 5]);
+    assert_eq!(search().run_local().unwrap().path.unwrap().states, [0, 1, 3, 5]);
+}
+
+#[test]
+fn a_cost_limit_holds_for_costs_that_the_queue_cannot_order() {
+    let mut net = Net::new(11, (0..10).map(|node| (node, node + 1, 1_u128 << 112)));
+    net.is_breadth_first = true;
+    let outcome = net.search(1).cost_limit(3_u128 << 112).run().unwrap();
+    assert_eq!((outcome.status, outcome.lower_bound), (Status::Stopped, Some(4 << 112)));
+}
+
+/// Neither the end of the line nor the table's growth may come all at once.
+#[test]
+fn a_wide_search_of_consecutive_states_keeps_within_the_memory_limit() {
+    for (branches, limits) in [(16, 2..12), (2_000_000, 2..12), (2_000_000, 59..62)] {
+        for limit in limits.map(|mebibytes: usize| mebibytes << 20) {
+            let tree = |&n: &u64| (1..=branches).map(move |k| n.wrapping_mul(branches) + k);
+            let outcome = Search::bfs(0, tree, |_| false).memory_limit(limit).run_local().unwrap();
+            assert_eq!(outcome.stopped_by, Some(Limit::Memory));
+            let peak = outcome.stats.peak_memory;
+            assert!(peak < limit + limit / 50 + (3 << 19), "{peak} of {limit}");
+        }
+    }
+}
+
 /// Both the queue and depth-first search take over from the line on the way.
 #[test]
 fn a_search_that_outgrows_its_line_is_still_optimal() {

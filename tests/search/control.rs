@@ -206,6 +206,22 @@ fn costs_of_a_wide_range_take_no_more_memory_than_the_states() {
     assert!(stats.peak_memory < 90 * 100_003, "{stats:?}");
 }
 
+/// The limit falls inside a bucket, which holds states from both sides of it.
+#[test]
+fn a_cost_limit_is_exact_in_wide_buckets() {
+    let arcs = |&n: &u32| [n + 1, 3 * n + 2, 7 * n + 5].map(|to| (to % 20_011, noise(to ^ n << 8)));
+    let all = pathfinding::prelude::dijkstra_all(&0, arcs);
+    let mut costs: Vec<u64> = all.values().map(|&(_, cost)| cost).chain([0]).collect();
+    costs.sort_unstable();
+    for (within, threads) in [300, 4000, 15_000].into_iter().flat_map(|n| [(n, 1), (n, 3)]) {
+        let search = Search::dijkstra(0, arcs, |_| false).cost_limit(costs[within - 1]);
+        let mut search = search.threads(threads).start_all_threads(true);
+        assert_eq!(search.run().unwrap().lower_bound, Some(costs[within]));
+        let reached: HashSet<_> = search.reached().collect();
+        assert_eq!(reached.len(), within);
+    }
+}
+
 /// In buckets as wide as the first step, the search would dive without end.
 #[test]
 fn one_dear_step_does_not_blur_the_order_of_the_cheap_ones() {
