@@ -143,13 +143,16 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
         }
         let Some(priority) = self.next_priority() else { return Break(false) };
         self.desk.priority = priority;
+        self.desk.tuning.observe(priority.rank(), self.desk.expanded);
+        let is_review_due = self.desk.expanded >= self.desk.tuning.review_at;
+        if is_review_due {
+            self.lend().review();
+        }
+        // Only now, since a review may widen the bucket.
         if self.round.rules.priority_is_bound {
             self.desk.scope.expect_up_to(priority.rank() | self.desk.tuning.blur);
         }
-        self.desk.tuning.observe(priority.rank(), self.desk.expanded);
-        if self.desk.expanded >= self.desk.tuning.review_at {
-            self.lend().review();
-        } else if is_singly {
+        if is_singly && !is_review_due {
             return Continue(());
         }
         if self.goes_singly() == is_singly { Continue(()) } else { Break(true) }

@@ -5,6 +5,8 @@
 //! serves for both. Without one, a state goes on the trail when it is filed, and an index links to
 //! its best record. A record is retired when it is expanded or bettered.
 
+use std::hash::Hash;
+
 use super::frontier::{Entry, Loose, Stored};
 use super::gait::{Gait, InBatches};
 use crate::closed::index::{IndexPin, Lost, Verdict};
@@ -257,14 +259,14 @@ impl Links<'_> {
     /// Starts over, so that the usual way has no call across which to keep anything.
     #[cold]
     #[inline(never)]
-    fn file_slowly<'t, D: Domain>(
+    fn file_slowly<'t, D: Domain<State = S, Cost = C>, S: Eq + Hash, C: Cost>(
         &mut self,
-        trail: &'t Trail<D::State, D::Cost>,
-        pen: &mut Pen<D::State, D::Cost>,
-        state: D::State,
-        g: D::Cost,
+        trail: &'t Trail<S, C>,
+        pen: &mut Pen<S, C>,
+        state: S,
+        g: C,
         parent: Id,
-    ) -> Option<(Id, &'t Record<D::State, D::Cost>)> {
+    ) -> Option<(Id, &'t Record<S, C>)> {
         let key = self.hasher.hash(&state);
         let (entry, record) =
             Visited::<D>::file::<InBatches>(self, trail, pen, key, Record { state, g, parent })?;
@@ -286,9 +288,7 @@ impl Links<'_> {
     }
 }
 
-impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D, S, C>
-    for Links<'_>
-{
+impl<D: Domain<State = S, Cost = C>, S: Eq + Hash, C: Cost> Visited<D, S, C> for Links<'_> {
     type Entry = Stored<C>;
 
     #[inline(always)]
@@ -333,7 +333,7 @@ impl<D: Domain<State = S, Cost = C>, S: Eq + std::hash::Hash, C: Cost> Visited<D
         )?;
         if G::IS_SINGLY && !(opening.is_ready() && pen.cursor.has_room()) {
             let (id, record) =
-                self.file_slowly::<D>(trail, pen, record.state, record.g, record.parent)?;
+                self.file_slowly::<D, S, C>(trail, pen, record.state, record.g, record.parent)?;
             return Some((Stored { id, h: C::ZERO }, Some(record)));
         }
         let (id, record) = trail.push_if(

@@ -222,6 +222,17 @@ fn a_cost_limit_is_exact_in_wide_buckets() {
     }
 }
 
+/// Some of these limits are near when the buckets widen.
+#[test]
+fn a_cost_limit_is_exact_at_every_cost() {
+    for limit in 0..600 {
+        let arcs = |&n: &u32| [(n + 1, 1), (n + 2, 2 + noise(n) % 2)];
+        let mut search = Search::dijkstra(0, arcs, |_| false).cost_limit(limit).threads(1);
+        assert_eq!(search.run().unwrap().lower_bound, Some(limit + 1));
+        assert_eq!(search.reached().count() as u64, limit + 1);
+    }
+}
+
 /// In buckets as wide as the first step, the search would dive without end.
 #[test]
 fn one_dear_step_does_not_blur_the_order_of_the_cheap_ones() {
