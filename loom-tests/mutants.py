@@ -35,7 +35,7 @@ MODELS = {
 # A file, a name, some code, and that code with `ON` for "this mutant is on".
 RECHECKS = [
     ("closed/dense.rs", "store for compare-and-swap", "if !self.is_shared {", "if ON || !self.is_shared {"),
-    ("closed/slots.rs", "store for compare-and-swap", "if self.guard.is_none() {", "if ON || self.guard.is_none() {"),
+    ("closed/slots.rs", "store for compare-and-swap", "if is_alone ||", "if ON || is_alone ||"),
     ("closed/slots.rs", "no look after a write", "if place.is_still_live(", "if ON || place.is_still_live("),
     ("closed/slots.rs", "a repeat forgets its win", "return first;", "return if ON { Write::Lost } else { first };"),
     ("closed/directory.rs", "a failed seal goes on", "if seal.is_err_and(", "if !ON && seal.is_err_and("),

@@ -141,6 +141,18 @@ fn keys_whose_pattern_crowds_a_table_are_found_in_little_memory() {
     }
 }
 
+/// Consecutive keys fill all segments alike, and a limit on memory needs them to split in turn.
+#[test]
+fn a_table_of_consecutive_keys_grows_gradually() {
+    let table = HashedTable::new();
+    let (mut handle, mut before) = (table.handle(), 0);
+    for thousand in 0..600_u32 {
+        assert!((0..1000).all(|unit| handle.pin().lower(1000 * thousand + unit, 0)));
+        assert!(table.bytes() < before + (3 << 19), "{} after {before}", table.bytes());
+        before = table.bytes();
+    }
+}
+
 /// A `Hash` may leave out what tells keys apart. Those that hash to 0 fill a table from its start.
 #[test]
 fn keys_with_equal_hashes_take_little_memory_wherever_they_lie() {

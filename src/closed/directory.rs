@@ -24,9 +24,6 @@ const SPLIT: *mut u8 = ptr::without_provenance_mut(2);
 
 const LEVELS: usize = if MODEL { 5 } else { 28 };
 
-/// The deepest segments that may follow a pattern. Their four splits take about a megabyte.
-const PATTERN_DEPTH: u32 = 2;
-
 struct Level {
     entries: Box<[AtomicPtr<u8>]>,
     split: AtomicUsize,
@@ -208,13 +205,11 @@ impl Directory {
     /// Returns whether this thread was the one to mark the entry as split.
     fn split(&self, place: Place<'_>, sealed: Segment, slots: &[AtomicU64]) -> bool {
         let skip = place.depth() - self.shape.root_depth;
-        // A pattern fills all segments alike. They would split together, and leap past any limit.
-        let is_stirred =
-            sealed.is_stirred() || (self.shape.is_patterned && place.depth() >= PATTERN_DEPTH);
-        let (mut halves, counts) = self.copy(slots, skip, [sealed.log_len(); 2], is_stirred);
-        // Keys with equal hashes never part, so a half that took most of them needs more room.
+        let (mut halves, counts) =
+            self.copy(slots, skip, [sealed.log_len(); 2], sealed.is_stirred());
+        // Keys with equal hashes never part, so a half that is still crowded needs more room.
         for (half, count) in halves.iter_mut().zip(counts) {
-            if !MODEL && count * 100 > slots.len() * 48 && count * 4 > (counts[0] + counts[1]) * 3 {
+            if !MODEL && count * 100 > slots.len() * 48 {
                 // SAFETY: no other thread has seen the half.
                 unsafe {
                     let ([larger], _) =

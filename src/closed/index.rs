@@ -9,7 +9,7 @@ use super::slots::{self, Slots, Write};
 use crate::memory::Id;
 
 const HALF: u32 = 32;
-const SHAPE: slots::Shape = slots::Shape { is_patterned: true, ..slots::Shape::new(HALF, HALF) };
+const SHAPE: slots::Shape = slots::Shape::new(HALF, HALF);
 
 #[inline(always)]
 fn fingerprint(hash: u64) -> u64 {
@@ -116,7 +116,7 @@ impl Opening<'_, '_> {
     }
 
     /// Links the record there, or if another thread came first, where `judge` now says. Returns the
-    /// record that it replaced.
+    /// record that it replaced. `is_alone` is a shortcut, and not for the first record of a page.
     #[inline(always)]
     pub(crate) fn link(
         self,
@@ -126,7 +126,12 @@ impl Opening<'_, '_> {
     ) -> Result<Option<Id>, Lost> {
         let judge =
             move |found| if unpack(found) == id { Verdict::Keep } else { judge(unpack(found)) };
-        match self.0.fill(is_alone, SHAPE, id.bits().into(), judge) {
+        let write = if !is_alone && id.is_milestone() {
+            self.0.inspect_and_fill(SHAPE, id.bits().into(), judge)
+        } else {
+            self.0.fill(is_alone, SHAPE, id.bits().into(), judge)
+        };
+        match write {
             Write::Won(replaced) => Ok(Id::from_bits(replaced as u32)),
             Write::Lost => Err(Lost),
         }

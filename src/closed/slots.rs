@@ -34,8 +34,6 @@ pub(super) struct Shape {
     pub(super) root_depth: u32,
     /// The bits of a slot that hold the rest of the hash.
     pub(super) key_mask: u64,
-    /// Whether hashes may keep a pattern of their keys.
-    pub(super) is_patterned: bool,
 }
 
 impl Shape {
@@ -44,7 +42,6 @@ impl Shape {
         Self {
             root_depth: (hash_bits + payload_bits).saturating_sub(64),
             key_mask: u64::MAX << payload_bits,
-            is_patterned: false,
         }
     }
 }
@@ -155,7 +152,7 @@ impl<'h> Pin<'h> {
     #[inline(always)]
     pub(super) fn get(
         &self,
-        Shape { root_depth, key_mask, .. }: Shape,
+        Shape { root_depth, key_mask }: Shape,
         hash: u64,
         mut is_wanted: impl FnMut(u64) -> bool,
     ) -> Option<u64> {
@@ -252,9 +249,10 @@ impl<'h> Pin<'h> {
         }
         // SAFETY: found under this pin.
         let slots = unsafe { place.segment.slots() };
-        self.long_probe = limits(slots, place).0.min(slots.len());
+        let (long_probe, eighths) = limits(slots, place);
+        self.long_probe = long_probe.min(slots.len());
         let spot = self.probe(shape, place, self.long_probe, judge)?;
-        if spot.slot.is_some() || self.long_probe == slots.len() || is_crowded(slots, place) {
+        if spot.slot.is_some() || self.long_probe == slots.len() || is_fuller(slots, eighths) {
             return Some(spot);
         }
         // Chance would not make it this long, but a pattern can, and growth would then stir it.
@@ -347,6 +345,29 @@ impl Opening<'_, '_> {
             Attempt::NoRoom => pin.offer_again(shape, hash, payload, Write::Lost, judge),
         }
     }
+
+    /// Like [`fill`](Self::fill), but first splits a segment that has filled up without a long
+    /// probe. Even hashes do that to all segments alike, which would then split at once.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn inspect_and_fill(
+        self,
+        shape: Shape,
+        payload: u64,
+        judge: impl FnMut(u64) -> Verdict,
+    ) -> Write {
+        let (pin, place) = (self.pin, self.spot.place);
+        if place.is_live() && place.segment.log_len() >= FULL {
+            // SAFETY: found under this pin.
+            unsafe {
+                let slots = place.segment.slots();
+                if is_fuller(slots, limits(slots, place).1 + 1) {
+                    pin.floor = pin.directory.make_room(place, pin.guard.as_ref());
+                }
+            }
+        }
+        pin.offer_again(shape, place.hash, payload, Write::Lost, judge)
+    }
 }
 
 /// Where an offer that may win would go, and the word that was there.
@@ -390,11 +411,11 @@ fn limits(slots: &[AtomicU64], place: Place<'_>) -> (usize, usize) {
     }
 }
 
-/// Asked only after a long probe, so that inserts share no counter. Keys with equal hashes make
-/// long probes in an empty segment, and growth would not help. They fill one stretch, so the sample
-/// is of cache lines from all over.
-fn is_crowded(slots: &[AtomicU64], place: Place<'_>) -> bool {
+/// Whether over so many eighths of the slots are used. It is seldom asked, so that inserts share no
+/// counter. Keys with equal hashes make long probes in an empty segment, and growth would not help.
+/// They fill one stretch, so the sample is of cache lines from all over.
+fn is_fuller(slots: &[AtomicU64], eighths: usize) -> bool {
     let sample = || slots.chunks((slots.len() / 16).max(8)).flat_map(|part| part.iter().take(8));
     let used = sample().filter(|slot| slot.load(Ordering::Relaxed) != 0).count();
-    used * 8 > sample().count() * limits(slots, place).1
+    used * 8 > sample().count() * eighths
 }

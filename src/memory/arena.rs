@@ -43,6 +43,12 @@ impl Id {
         self.0.get()
     }
 
+    /// True of about one id in a thousand, each the first of a page.
+    #[inline(always)]
+    pub(crate) fn is_milestone(self) -> bool {
+        self.bits().is_multiple_of(4 * PAGE_LEN)
+    }
+
     #[inline(always)]
     fn slot(self) -> usize {
         (self.bits() % PAGE_LEN) as usize

@@ -20,7 +20,7 @@ use crate::open::Priority;
 use crate::sync::TINY;
 
 /// From this many states on, batches and threads gain more than a line saves.
-const MOST_STATES: u64 = if TINY { 8 } else { 1 << 18 };
+const MOST_STATES: u64 = if TINY { 8 } else { 1 << 20 };
 
 /// A line moves to the queue all at once. With entries of this many bytes, that is within what the
 /// limits on time and memory allow.

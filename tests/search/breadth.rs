@@ -128,7 +128,7 @@ fn a_wide_search_of_consecutive_states_keeps_within_the_memory_limit() {
             let outcome = Search::bfs(0, tree, |_| false).memory_limit(limit).run_local().unwrap();
             assert_eq!(outcome.stopped_by, Some(Limit::Memory));
             let peak = outcome.stats.peak_memory;
-            assert!(peak < limit + limit / 50 + (3 << 19), "{peak} of {limit}");
+            assert!(peak < limit + limit / 50 + (2 << 20), "{peak} of {limit}");
         }
     }
 }
