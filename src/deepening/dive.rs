@@ -184,7 +184,9 @@ impl<D: Domain, V: Visited<D>> Step<'_, '_, D, V> {
         self.refresh();
         let mut dive = self.desk.dive.take().unwrap_or_else(|| Box::new(Dive::new()));
         let has_more = loop {
-            if dive.above.is_some() && dive.is_wanted_by_others && dive.splits < MOST_SPLITS {
+            // Only the table can keep splits from going round a cycle.
+            let may_split = dive.splits < MOST_SPLITS && !self.desk.pen.needs_index;
+            if dive.above.is_some() && dive.is_wanted_by_others && may_split {
                 dive.splits += 1;
                 dive.abandon();
                 self.restore_h();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use manystar::domains::{MissionariesCannibals, SlidingTile};
 use manystar::{Algorithm, Cancel, Limit, Pinning, Search, Status};
 
-use crate::net::THREADS;
+use crate::net::{Net, THREADS, Table};
 
 const MIB: usize = 1 << 20;
 
@@ -364,4 +364,17 @@ fn a_simulation_repeats_and_keeps_64_workers_busy() {
     assert_eq!(first, second);
     assert_eq!(first.outcome.cost(), Some(52));
     assert!(first.busy_share > 0.7, "{}", first.busy_share);
+}
+
+/// With no memory it goes depth-first at once, and keeps a table that has no room for floats.
+#[test]
+fn idle_workers_do_not_split_a_dive_round_a_cycle_for_ever() {
+    let clique = (1..8).flat_map(|from| (1..8).map(move |to| (from, to, 0.0)));
+    let mut net = Net::new(9, clique.chain([(0, 1, 1.0)]));
+    (net.table, net.stall_rate) = (Table::Sparse(20), 20);
+    let search = net.search(8).algorithm(Algorithm::IterativeDeepening);
+    let mut search = search.memory_limit(0).expansion_limit(1);
+    assert_eq!(search.run().unwrap().status, Status::Stopped);
+    let outcome = search.memory_limit(usize::MAX).expansion_limit(1_000_000).run().unwrap();
+    assert_eq!(outcome.status, Status::Unsolvable, "{:?}", outcome.stats);
 }
