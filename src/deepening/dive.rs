@@ -185,7 +185,7 @@ impl<D: Domain, V: Visited<D>> Step<'_, '_, D, V> {
         let mut dive = self.desk.dive.take().unwrap_or_else(|| Box::new(Dive::new()));
         let has_more = loop {
             // Only the table can keep splits from going round a cycle.
-            let may_split = dive.splits < MOST_SPLITS && !self.desk.pen.needs_index;
+            let may_split = dive.splits < MOST_SPLITS && !self.needs_index();
             if dive.above.is_some() && dive.is_wanted_by_others && may_split {
                 dive.splits += 1;
                 dive.abandon();

@@ -30,9 +30,7 @@ impl Iteration {
 
     pub(crate) fn threshold(&self) -> u128 {
         // The queue cannot tell later ranks apart, so one iteration must do for all of them.
-        Some(self.base.saturating_add(self.stride))
-            .filter(|&rank| rank < Priority::LAST_RANK)
-            .unwrap_or(u128::MAX)
+        Priority::last_rank_like(self.base.saturating_add(self.stride))
     }
 
     /// Begins the next iteration, given the least rank that is open.

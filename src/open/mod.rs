@@ -44,6 +44,18 @@ impl Priority {
         Self(rank.min(Self::LAST_RANK) << 16 | u128::from(tie))
     }
 
+    /// The last priority of a rank, which is that of every item if ties are not broken.
+    #[inline(always)]
+    pub(crate) fn last_of(rank: u128) -> Self {
+        Self::new(rank, u16::MAX)
+    }
+
+    /// The greatest rank that a queue cannot tell from this one.
+    #[inline(always)]
+    pub(crate) fn last_rank_like(rank: u128) -> u128 {
+        if rank < Self::LAST_RANK { rank } else { u128::MAX }
+    }
+
     /// The least priority that sorts after every one made from a rank below `rank`.
     #[inline]
     pub(crate) fn after_all_below(rank: u128) -> Self {
@@ -64,9 +76,9 @@ impl Priority {
     /// The last priority whose [hint](Self::hint) is no greater, or a later one.
     pub(crate) fn last_with_hint(hint: u64) -> Self {
         match hint {
-            ..0x8000_0000_0000_0000 => Self::new(hint.into(), u16::MAX),
+            ..0x8000_0000_0000_0000 => Self::last_of(hint.into()),
             u64::MAX => Self::NEVER,
-            _ => Self::new(f64::from_bits(hint << 1 >> 1).next_up() as u128, u16::MAX),
+            _ => Self::last_of(f64::from_bits(hint << 1 >> 1).next_up() as u128),
         }
     }
 

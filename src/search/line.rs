@@ -59,13 +59,8 @@ impl<C: Cost> Line<C> {
     /// The priority of the first.
     #[inline]
     pub(super) fn best<S>(&self, trail: &Trail<S, C>) -> Option<Priority> {
-        trail[self.ids.first()?].g.checked_add(self.h).map(priority)
+        trail[self.ids.first()?].g.checked_add(self.h).map(|f| Priority::last_of(f.rank()))
     }
-}
-
-#[inline(always)]
-fn priority(f: impl Cost) -> Priority {
-    Priority::new(f.rank(), u16::MAX)
 }
 
 impl<S, C: Cost> Desk<S, C> {
@@ -86,7 +81,7 @@ impl<S, C: Cost> Desk<S, C> {
     pub(super) fn is_line_out_of_scope(&self, trail: &Trail<S, C>) -> bool {
         let (line, scope) = (&self.line, &self.scope);
         let is_out = |g: C| {
-            let is_past = |f: C| !scope.holds(f) || priority(f) >= scope.horizon;
+            let is_past = |f: C| !scope.holds(f) || Priority::last_of(f.rank()) >= scope.horizon;
             g.checked_add(line.h).is_some_and(is_past)
         };
         // The last is at hand, and seldom is.

@@ -86,7 +86,7 @@ impl Scope {
     /// Spares entries the test if their bounds, which have no greater rank than this, must pass it.
     #[inline(always)]
     pub(crate) fn expect_up_to(&mut self, rank: u128) {
-        self.is_narrow = self.last < if rank < Priority::LAST_RANK { rank } else { u128::MAX };
+        self.is_narrow = self.last < Priority::last_rank_like(rank);
     }
 }
 

@@ -184,7 +184,7 @@ impl<'a, D: Domain, V: Visited<D>> Step<'_, 'a, D, V> {
     }
 
     #[inline(always)]
-    fn needs_index(&self) -> bool {
+    pub(crate) fn needs_index(&self) -> bool {
         V::Entry::OWNS_STATE && self.desk.pen.needs_index
     }
 

@@ -43,7 +43,7 @@ impl Order {
     #[inline(always)]
     pub(crate) fn priority(self, rank: u128, h: impl Cost) -> Priority {
         if !self.breaks_ties {
-            return Priority::new(rank, u16::MAX);
+            return Priority::last_of(rank);
         }
         // The exponent and leading bits of a float: exact up to 512, and in order at any scale.
         Priority::new(rank, ((h.to_f64() as f32).to_bits() >> 15) as u16)
